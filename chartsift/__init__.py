@@ -1,0 +1,1 @@
+"""Context-aware search over clinical notes."""

@@ -1,0 +1,42 @@
+"""Options and output that every subcommand shares."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, is_dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+Result = TypeVar("Result")
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+DEFAULT_WORKSPACE = Path("chartsift-workspace")
+
+WorkspaceOption = Annotated[
+    Path, typer.Option("--workspace", envvar="CHARTSIFT_WORKSPACE", help="The workspace folder.")
+]
+StoreOption = Annotated[
+    str | None,
+    typer.Option(
+        "--store",
+        envvar="CHARTSIFT_STORE",
+        help="An OpenSearch index, as https://host:9200/name. Without it, SQLite in the workspace.",
+    ),
+]
+FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print.")]
+
+
+def emit(result: Result, output: Format, render: Callable[[Result], None]) -> None:
+    """Print a result to stdout: as JSON under the result's own names, or through `render`."""
+    if output is Format.JSON:
+        plain: Any = asdict(result) if is_dataclass(result) and not isinstance(result, type) else result
+        typer.echo(json.dumps(plain))
+    else:
+        render(result)

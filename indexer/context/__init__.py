@@ -1,0 +1,1 @@
+"""Tagging each word as negated, uncertain, historical, hypothetical or someone else's."""

@@ -1,0 +1,52 @@
+"""The five axes, and the one rule that gives any span its context from its words' tags."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from enum import IntFlag
+from typing import NamedTuple
+
+
+class Axis(IntFlag):
+    NEGATED = 1
+    UNCERTAIN = 2
+    HISTORICAL = 4
+    HYPOTHETICAL = 8
+    OTHER_PERSON = 16
+
+
+AXIS_COUNT = len(Axis)
+ALL_AXES = (1 << AXIS_COUNT) - 1
+
+
+class Scope(NamedTuple):
+    """A cue and a stretch of text it applies to, as offsets into the note.
+
+    It applies to each word that starts in [start, end). A cue may have several scopes, on either side of it.
+    """
+
+    axis: int
+    cue_start: int
+    cue_end: int
+    start: int
+    end: int
+    is_section: bool = False
+
+
+def word_tags(word_starts: Sequence[int], scopes: Iterable[Scope]) -> list[int]:
+    """Each word's tag: the axes set by cues before it, and, shifted above those, by cues after it."""
+    tags = [0] * len(word_starts)
+    for scope in scopes:
+        for index in range(bisect_left(word_starts, scope.start), bisect_left(word_starts, scope.end)):
+            if scope.cue_start < word_starts[index]:
+                tags[index] |= scope.axis
+            elif scope.cue_start > word_starts[index]:
+                tags[index] |= scope.axis << AXIS_COUNT
+    return tags
+
+
+def span_axes(first_tag: int, last_tag: int) -> int:
+    """A span takes what reaches its first word from before and its last word from after.
+
+    So a cue inside the span does not apply to it: "migraine without aura" and "pain-free" are affirmed.
+    """
+    return first_tag & ALL_AXES | last_tag >> AXIS_COUNT

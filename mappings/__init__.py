@@ -1,0 +1,1 @@
+"""Index definitions as data: the OpenSearch mapping and the SQLite schema."""

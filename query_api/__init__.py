@@ -1,0 +1,1 @@
+"""Query language, cohorts, per-patient evidence and the HTTP API."""
