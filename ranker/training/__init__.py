@@ -1,0 +1,1 @@
+"""Training. Everything here needs torch, from the `train` extra."""
