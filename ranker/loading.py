@@ -1,0 +1,30 @@
+"""Opens a model's folder as a Ranker."""
+
+from pathlib import Path
+
+from safetensors import SafetensorError
+
+from ranker.compact import CompactRanker
+from ranker.extras import require_train_extra
+from ranker.interface import Ranker
+from ranker.manifest import QueryEmbedding, damaged, read_manifest
+from ranker.query_embeddings import HierarchyRanker, IndicatorRanker
+
+
+def load_ranker(folder: Path) -> Ranker:
+    manifest = read_manifest(folder)
+    try:
+        query = QueryEmbedding(manifest["query"])
+        ranker = {"compact": CompactRanker, "transformer": _transformer}[manifest["encoder"]](folder)
+        if query is QueryEmbedding.INDICATOR:
+            return IndicatorRanker(ranker, folder)
+    except (OSError, ValueError, LookupError, TypeError, SafetensorError) as error:
+        raise damaged(folder) from error
+    return HierarchyRanker(ranker) if query is QueryEmbedding.HIERARCHY else ranker
+
+
+def _transformer(folder: Path) -> Ranker:
+    require_train_extra("A transformer ranker", "torch", "transformers")
+    from ranker.transformer import TransformerRanker
+
+    return TransformerRanker(folder)
