@@ -19,6 +19,6 @@ def find_words(text: str, start: int = 0, end: int | None = None) -> list[tuple[
 
 @lru_cache(maxsize=200_000)
 def fold(word: str) -> str:
-    """The word without case, accents or apostrophes."""
+    """The word without case, accents or apostrophes. Never empty."""
     letters = unicodedata.normalize("NFKD", word).casefold()
-    return "".join(letter for letter in letters if letter.isalnum() or letter == ".")
+    return "".join(letter for letter in letters if letter.isalnum() or letter in ".⁄") or "."

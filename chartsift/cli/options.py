@@ -31,6 +31,7 @@ StoreOption = Annotated[
     ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print.")]
+WorkersOption = Annotated[int, typer.Option("--workers", help="Processes that split, tag and embed.")]
 
 
 def emit(result: Result, output: Format, render: Callable[[Result], None]) -> None:

@@ -1,0 +1,122 @@
+"""Results for a terminal. Users' text is never read as markup or as an escape sequence."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from indexer.loading import Progress as ProgressCallback
+    from query_api.cohort import Breakdown
+    from query_api.evidence.ranking import Evidence, EvidenceHit
+    from query_api.hits import Hit
+
+MATCH_STYLE = "bold yellow"
+CUE_STYLE = "bold underline magenta"
+_NOTES_BETWEEN_LOG_LINES = 10_000
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Keeps the length, so that offsets still apply."""
+    return Text("".join(letter if letter.isprintable() else " " for letter in text), style)
+
+
+def say(line: Text | str = "", indent: int = 0, *, stderr: bool = False) -> None:
+    console = Console(stderr=stderr, highlight=False)
+    text = plain(line) if isinstance(line, str) else line
+    if console.is_terminal and indent:
+        console.print(Padding(text, (0, 0, 0, indent), expand=False))
+    else:
+        console.print(Text(" " * indent) + text, soft_wrap=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextmanager
+def note_progress(verb: str) -> Iterator["ProgressCallback"]:
+    """A live count on a terminal, and an occasional line in a log."""
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), TextColumn(f"{verb} {{task.completed:,}} notes"), TimeElapsedColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task, next_line = bar.add_task(verb, total=None), 1
+
+        def advance(done: int) -> None:
+            nonlocal next_line
+            bar.update(task, completed=done)
+            if not console.is_terminal and done >= next_line:
+                say(f"{verb} {counted(done, 'note')} so far", stderr=True)
+                next_line = done + _NOTES_BETWEEN_LOG_LINES
+
+        yield advance
+
+
+def show_notices(notices: Iterable[str]) -> None:
+    for notice in notices:
+        say(plain(f"Note: {notice}", "yellow"), stderr=True)
+
+
+def show_breakdown(breakdown: "Breakdown") -> None:
+    for term in breakdown.terms:
+        if term.kept_out:
+            reasons = ", ".join(f"{count:,} {name}" for name, count in term.kept_out_by.items() if count)
+            line = f"Context kept out {counted(term.kept_out, 'patient')} from {term.term}"
+            say(line + (f" ({reasons})" if reasons else ""))
+
+
+def show_hit(hit: "Hit") -> None:
+    say(plain(hit.patient_id, "bold cyan") + plain(f"  {_citation(hit)}", "dim"))
+    say(_highlighted(hit), indent=2)
+
+
+def show_evidence(evidence: "Evidence") -> None:
+    searched = (
+        f"{counted(evidence.sentences_searched, 'sentence')} in {counted(evidence.notes_searched, 'note')}"
+    )
+    say(plain(f"Patient {evidence.patient_id}", "bold cyan") + plain(f"  {searched}", "dim"))
+    left_out = evidence.notes_left_out
+    if left_out.later or left_out.undated:
+        say(
+            f"Left out: {counted(left_out.later, 'note')} not before the cut-off, {left_out.undated:,} undated"
+        )
+    for diagnosis in evidence.diagnoses:
+        say()
+        meaning = f" ({diagnosis.read_as})" if diagnosis.code else ""
+        say(
+            plain(diagnosis.asked + meaning, "bold")
+            + plain("" if diagnosis.strong_match else ": no strong match found")
+        )
+        for rank, hit in enumerate((hit for hit in evidence.hits if hit.diagnosis == diagnosis.asked), 1):
+            _show_evidence_hit(rank, hit)
+
+
+def _show_evidence_hit(rank: int, hit: "EvidenceHit") -> None:
+    labels = [hit.stance.upper()] * (hit.stance != "affirmed") + ["weak"] * hit.weak
+    copies = f", {hit.copies} times" if hit.copies > 1 else ""
+    since = f" since {hit.first_date}" if hit.first_date != hit.last_date else ""
+    heading = plain(f"{rank:>2}. ") + plain("".join(f"{label} " for label in labels), "bold magenta")
+    say(heading + plain(f"{_citation(hit)}{copies}{since}", "dim"))
+    say(_highlighted(hit), indent=4)
+
+
+def _citation(hit: "Hit") -> str:
+    section = hit.section.replace("_", " ") if hit.section else None
+    return ", ".join(filter(None, (hit.date or "undated", hit.note_type, section, f"note {hit.note_id}")))
+
+
+def _highlighted(hit: "Hit") -> Text:
+    """The cues are spelled out too, since a cue may be a heading, and output may have no colour."""
+    text = plain(hit.text)
+    cues = dict.fromkeys(cue for match in hit.matches for cue in match.context.cues)
+    for match in hit.matches:
+        text.stylize(MATCH_STYLE, match.start - hit.start, match.end - hit.start)
+    for cue in cues:
+        if hit.start <= cue.start < hit.end:
+            text.stylize(CUE_STYLE, cue.start - hit.start, cue.end - hit.start)
+    reasons = "; ".join(dict.fromkeys(f"{cue.axis.replace('_', ' ')}: {cue.text}" for cue in cues))
+    return text + plain(f"  [{reasons}]", "magenta") if reasons else text

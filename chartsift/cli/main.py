@@ -1,0 +1,35 @@
+"""The `chartsift` command."""
+
+import os
+import sys
+
+import typer
+
+from chartsift.cli import activation, context, demo, indexing, queries, serve
+from ranker.errors import ChartsiftError
+
+FAILED = 1
+
+app = typer.Typer(
+    help="Search clinical notes, knowing what is denied, hedged, past or someone else's.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (demo, indexing, queries, serve):
+    app.add_typer(commands.app)
+context.app.command()(activation.activate)
+app.add_typer(context.app, name="context")
+
+
+def main() -> None:
+    os.umask(0o077)  # whatever a command writes may hold patient data
+    try:
+        app()
+    except ChartsiftError as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(FAILED)
+    except OSError as error:
+        typer.echo(f"Error: {error.filename or 'a file'}: {error.strerror}.", err=True)
+        sys.exit(FAILED)

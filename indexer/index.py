@@ -1,0 +1,141 @@
+"""A store together with the workspace that may write to it, and the models it is built with."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from indexer.context.tagger import SHIPPED_PROFILE, load_tagger
+from indexer.dates import DateOrder
+from indexer.folder import WorkspaceFolder
+from indexer.loading import IndexReport, Progress, load_notes
+from indexer.models import ModelShelf, kept_ranker
+from indexer.preparation import Preparer
+from indexer.readers.notes import open_notes
+from indexer.store.contract import IndexInfo, Store, StoreError, Writer
+from indexer.store.sqlite import SqliteStore
+from ranker.compact import SHIPPED_RANKER
+from ranker.errors import ChartsiftError
+from ranker.loading import load_ranker
+
+MAX_WORKERS = 256
+
+
+@dataclass(frozen=True)
+class Activation:
+    notes: int
+    profile: str
+    ranker: str
+
+
+@dataclass(frozen=True)
+class Status:
+    store: str
+    patients: int = 0
+    notes: int = 0
+    sentences: int = 0
+    format: int | None = None
+    profile: str | None = None
+    ranker: str | None = None
+
+
+class Index:
+    def __init__(self, folder: Path, address: str | None) -> None:
+        self.store = _open_store(folder, address)
+        self.models = ModelShelf(folder / "models")
+        self._folder = WorkspaceFolder(folder)
+
+    def load(
+        self, paths: Iterable[Path], date_order: DateOrder | None, workers: int, progress: Progress
+    ) -> IndexReport:
+        _check_workers(workers)
+        rows = chain(*[open_notes(path, date_order) for path in paths])
+        with self._folder.sole_writer():
+            info = self._own_info()
+            if info is None:
+                info = self._describe(SHIPPED_PROFILE, SHIPPED_RANKER)
+                with self.store.new_generation(info):
+                    pass
+            with self.store.writer(info) as writer:
+                return load_notes(rows, writer, self._preparer(info), workers, progress)
+
+    def activate(
+        self, profile: Path | None, ranker: Path | None, workers: int, progress: Progress
+    ) -> Activation:
+        """Rebuild from the stored notes with another model. Searches use the old index until the new is whole."""
+        _check_workers(workers)
+        if profile:
+            load_tagger(profile)  # refuse a folder that is no model before copying it
+        if ranker:
+            load_ranker(ranker)
+        with self._folder.sole_writer():
+            old = self._own_info()
+            new = self._describe(
+                profile or (self.models.find(old.profile) if old else SHIPPED_PROFILE),
+                ranker or (self.models.find(old.ranker) if old else SHIPPED_RANKER),
+            )
+            with self.store.new_generation(new) as writer:
+                notes = self._copy_notes(old, new, writer, workers, progress) if old else 0
+        return Activation(notes, new.profile, new.ranker)
+
+    def status(self) -> Status:
+        info = self.store.info()
+        if info is None:
+            return Status(self.store.name)
+        with self.store.snapshot(info) as snapshot:
+            notes, sentences, _ = snapshot.totals()
+            patients = len(snapshot.patient_ids())
+        return Status(self.store.name, patients, notes, sentences, info.format, info.profile, info.ranker)
+
+    def _copy_notes(
+        self, old: IndexInfo, new: IndexInfo, writer: Writer, workers: int, progress: Progress
+    ) -> int:
+        with self.store.writer(old) as current:
+            expected = current.flush()  # a killed run may have left notes that no snapshot shows yet
+        done = 0
+        with self.store.snapshot(old) as snapshot:
+            for batch in self._preparer(new).prepare_all(
+                (stored.note for stored in snapshot.notes()), workers
+            ):
+                writer.put(batch)
+                done += len(batch)
+                progress(done)
+        if (built := writer.flush()) != expected:
+            raise StoreError(
+                f"The new index has {built:,} of {expected:,} notes, so the old one stays in use."
+            )
+        return built
+
+    def _own_info(self) -> IndexInfo | None:
+        info = self.store.info()
+        if info and info.owner != self._folder.id:
+            raise ChartsiftError(
+                f"{self.store.name} belongs to another workspace than {self._folder.path}. "
+                "Write from the workspace that created it, or choose another index name."
+            )
+        return info
+
+    def _describe(self, profile: Path, ranker: Path) -> IndexInfo:
+        profile_name, ranker_name = self.models.keep(profile), self.models.keep(ranker)
+        model = kept_ranker(self.models.find(ranker_name))
+        generation = secrets.token_hex(6)
+        return IndexInfo(
+            generation, self._folder.id, profile_name, ranker_name, model.dimensions, model.vector_type
+        )
+
+    def _preparer(self, info: IndexInfo) -> Preparer:
+        return Preparer(self.models.find(info.profile), self.models.find(info.ranker))
+
+
+def _open_store(folder: Path, address: str | None) -> Store:
+    if not address:
+        return SqliteStore(folder / "index")
+    from indexer.store.opensearch import OpenSearchStore  # its client is slow to import
+
+    return OpenSearchStore(address)
+
+
+def _check_workers(workers: int) -> None:
+    if not 1 <= workers <= MAX_WORKERS:
+        raise ChartsiftError(f"The number of workers must be from 1 to {MAX_WORKERS}.")

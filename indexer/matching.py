@@ -1,0 +1,92 @@
+"""Where a term occurs in a stored note."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from indexer.context.tags import Scope, span_axes, word_tags
+from indexer.context.verdict import Context, span_context
+from indexer.notes import StoredNote
+from indexer.terms import ContextFilter, Phrase, Term
+from indexer.tokens import forms_of
+from indexer.words import WORD
+
+
+class Span(NamedTuple):
+    """A run of a sentence's words, by their first and last position."""
+
+    first: int
+    last: int
+
+
+class TaggedSentence:
+    """One stored sentence with its words, whose tags are worked out only when needed."""
+
+    def __init__(self, stored: StoredNote, number: int, scopes: "SentenceScopes") -> None:
+        self.stored = stored
+        self.number = number
+        self.start, self.end, self.section = stored.sentences[number]
+        self.forms = list(map(forms_of, WORD.findall(stored.note.text, self.start, self.end)))
+        self._scopes = scopes
+
+    @property
+    def text(self) -> str:
+        return self.stored.note.text[self.start : self.end]
+
+    @cached_property
+    def offsets(self) -> list[tuple[int, int]]:
+        return [word.span() for word in WORD.finditer(self.stored.note.text, self.start, self.end)]
+
+    @property
+    def scopes(self) -> list[Scope]:
+        return self._scopes.by_sentence[self.number]
+
+    @cached_property
+    def tags(self) -> list[int]:
+        return word_tags([start for start, _ in self.offsets], self.scopes)
+
+    def axes(self, span: Span) -> int:
+        return span_axes(self.tags[span.first], self.tags[span.last])
+
+    def context(self, span: Span) -> Context:
+        first, last = self.offsets[span.first][0], self.offsets[span.last][0]
+        return span_context(self.stored.note.text, self.scopes, first, last)
+
+    def find(self, term: Term) -> list[Span]:
+        """The spans of all the term's phrases, or none unless each phrase is there."""
+        if term.section is not None and term.section != self.section:
+            return []
+        found = [list(self._occurrences(phrase, term.context)) for phrase in term.phrases]
+        return sorted({span for spans in found for span in spans}) if all(found) else []
+
+    def _occurrences(self, phrase: Phrase, context: ContextFilter) -> Iterator[Span]:
+        opens = phrase[0].accepts
+        for first in range(len(self.forms) - len(phrase) + 1):
+            if opens(self.forms[first]):
+                span = Span(first, first + len(phrase) - 1)
+                pairs = zip(phrase, self.forms[first : span.last + 1], strict=True)
+                if all(slot.accepts(forms) for slot, forms in pairs) and context.accepts(self.axes(span)):
+                    yield span
+
+
+class SentenceScopes:
+    """A note's scopes sorted out by sentence, so that a long note costs no more per sentence than a short one."""
+
+    def __init__(self, stored: StoredNote) -> None:
+        self._stored = stored
+
+    @cached_property
+    def by_sentence(self) -> defaultdict[int, list[Scope]]:
+        starts = [sentence.start for sentence in self._stored.sentences]
+        reached = defaultdict(list)
+        for scope in self._stored.scopes:
+            for number in range(bisect_right(starts, scope.start) - 1, bisect_right(starts, scope.end)):
+                reached[number].append(scope)
+        return reached
+
+
+def tagged_sentences(stored: StoredNote) -> list[TaggedSentence]:
+    scopes = SentenceScopes(stored)
+    return [TaggedSentence(stored, number, scopes) for number in range(len(stored.sentences))]

@@ -1,0 +1,1 @@
+"""SQLite and OpenSearch behind one contract."""

@@ -1,0 +1,70 @@
+"""A term as an OpenSearch `intervals` query."""
+
+from typing import Any
+
+from indexer.context.tags import AXIS_COUNT
+from indexer.terms import Compare, ContextFilter, Phrase, Slot, Term
+from indexer.tokens import CAPITALS_FLAG, flags_of, section_token
+
+Json = dict[str, Any]
+
+SENTENCE_END = "$"
+"""Stands between sentences. Unlike a position gap, it limits neither their length nor their number."""
+
+_STEMS, _WORDS = "tokens", "tokens.words"
+
+
+def compile_term(term: Term) -> Json:
+    operands = [_phrase(phrase, term.context) for phrase in dict.fromkeys(term.phrases)]
+    if term.section is not None:
+        operands.append(_token(section_token(term.section)))
+    if len(operands) == 1:
+        return {"intervals": {_STEMS: operands[0]}}
+    together = {
+        "intervals": operands,
+        "mode": "unordered",
+        "filter": {"not_containing": _token(SENTENCE_END)},
+    }
+    return {"intervals": {_STEMS: {"all_of": together}}}
+
+
+def _phrase(phrase: Phrase, context: ContextFilter) -> Json:
+    """Each required axis may reach the first word from before, or else the last word from after."""
+    required, forbidden = context.required, context.forbidden
+    ways = []
+    for from_after in (axes for axes in range(required + 1) if axes & required == axes):
+        has, lacks = [0] * len(phrase), [0] * len(phrase)
+        has[0], lacks[0] = required & ~from_after, forbidden
+        has[-1] |= from_after << AXIS_COUNT
+        lacks[-1] |= forbidden << AXIS_COUNT
+        words = list(map(_word, phrase, has, lacks))
+        ways.append(words[0] if len(words) == 1 else _in_a_row(words))
+    return _any_of(ways)
+
+
+def _word(slot: Slot, has: int, lacks: int) -> Json:
+    if slot.compare is Compare.PREFIX:
+        rule: Json = {"prefix": {"prefix": slot.value, "use_field": _WORDS}}
+    else:
+        rule = _token(slot.value, _STEMS if slot.compare is Compare.STEM else _WORDS)
+    for flag in flags_of(has) + [CAPITALS_FLAG] * slot.needs_capitals:
+        rule = _filtered(rule, "containing", _token(flag))
+    if lacks:
+        rule = _filtered(rule, "not_containing", _any_of([_token(flag) for flag in flags_of(lacks)]))
+    return rule
+
+
+def _token(token: str, field: str = _STEMS) -> Json:
+    return {"match": {"query": token} | ({} if field == _STEMS else {"use_field": field})}
+
+
+def _in_a_row(rules: list[Json]) -> Json:
+    return {"all_of": {"intervals": rules, "mode": "ordered", "max_gaps": 0}}
+
+
+def _filtered(rule: Json, relation: str, other: Json) -> Json:
+    return {"all_of": {"intervals": [rule], "filter": {relation: other}}}
+
+
+def _any_of(rules: list[Json]) -> Json:
+    return rules[0] if len(rules) == 1 else {"any_of": {"intervals": rules}}

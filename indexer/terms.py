@@ -1,0 +1,52 @@
+"""What a store can be asked for: phrases that share a sentence, each in a wanted context."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from indexer.tokens import Forms
+
+SHORTEST_PREFIX = 3
+LONGEST_PREFIX = 19
+"""OpenSearch indexes no longer prefix, and without one it cannot promise a complete answer."""
+
+
+class Compare(Enum):
+    STEM = auto()
+    WORD = auto()
+    PREFIX = auto()
+
+
+@dataclass(frozen=True)
+class Slot:
+    """What one word of a phrase must be."""
+
+    compare: Compare
+    value: str
+    needs_capitals: bool = False
+
+    def accepts(self, forms: Forms) -> bool:
+        if self.needs_capitals and not forms.capitals:
+            return False
+        if self.compare is Compare.PREFIX:
+            return forms.word.startswith(self.value)
+        return self.value == (forms.stem if self.compare is Compare.STEM else forms.word)
+
+
+Phrase = tuple[Slot, ...]
+
+
+@dataclass(frozen=True)
+class ContextFilter:
+    required: int = 0
+    forbidden: int = 0
+
+    def accepts(self, axes: int) -> bool:
+        return axes & self.required == self.required and not axes & self.forbidden
+
+
+@dataclass(frozen=True)
+class Term:
+    phrases: tuple[Phrase, ...]
+    """All must occur in one sentence, in any order. They may overlap."""
+    context: ContextFilter
+    section: str | None = None

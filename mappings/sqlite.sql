@@ -1,0 +1,41 @@
+PRAGMA journal_mode = WAL;
+
+-- Narrow, so that going from a match to its patient reads no text.
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    fingerprint TEXT NOT NULL,
+    source TEXT NOT NULL,
+    note_id TEXT NOT NULL,
+    patient_id TEXT NOT NULL,
+    date TEXT,
+    note_type TEXT,
+    encounter_id TEXT,
+    first_sentence INTEGER NOT NULL,
+    sentence_count INTEGER NOT NULL,
+    word_count INTEGER NOT NULL
+);
+CREATE INDEX notes_by_patient ON notes (patient_id);
+
+CREATE TABLE bodies (
+    id INTEGER PRIMARY KEY,
+    text TEXT NOT NULL,
+    annotation BLOB NOT NULL,
+    vectors BLOB NOT NULL
+);
+
+-- An id is never used twice and every match is joined to this table, so a posting left in `words` is harmless.
+CREATE TABLE sentences (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    note INTEGER NOT NULL
+);
+
+-- One row per sentence: "#section stem|word|flags ...".
+CREATE VIRTUAL TABLE words USING fts5 (tokens, content = '', tokenize = "ascii tokenchars '|!#_.'");
+
+-- Every token ever written to `words`, to expand contexts and wildcards.
+CREATE TABLE vocabulary (
+    token TEXT PRIMARY KEY,
+    word TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX vocabulary_by_word ON vocabulary (word);

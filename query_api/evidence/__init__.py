@@ -1,0 +1,1 @@
+"""What in one patient's history bears on a diagnosis."""

@@ -1,0 +1,64 @@
+"""One patient's sentences and their stored vectors, up to a date."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+
+from indexer.dates import earliest, is_before
+from indexer.matching import TaggedSentence, tagged_sentences
+from indexer.notes import StoredNote
+from indexer.store.contract import IndexInfo, Snapshot
+from ranker.errors import ChartsiftError
+from ranker.interface import Vectors
+
+
+class UnknownPatientError(ChartsiftError):
+    pass
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Notes that `before` kept from the search."""
+
+    later: int = 0
+    """Not wholly before the cut-off. A note dated only to the day of the cut-off is one."""
+    undated: int = 0
+
+
+class Record:
+    def __init__(self, snapshot: Snapshot, patient_id: str, before: str | None) -> None:
+        whole = snapshot.notes_of(patient_id) if _is_text(patient_id) else []
+        if not whole:
+            raise UnknownPatientError(
+                "No patient has this id in the index. Check its letter case and leading zeros."
+            )
+        self.info: IndexInfo = snapshot.info
+        kept = [stored for stored in whole if before is None or is_before(stored.note.date, before)]
+        self.notes = sorted(kept, key=_by_date, reverse=True)
+        """Latest first, and undated last."""
+        undated = sum(stored.note.date is None for stored in whole) if before else 0
+        self.left_out = LeftOut(len(whole) - len(kept) - undated, undated)
+
+    @cached_property
+    def sentences(self) -> list[TaggedSentence]:
+        return [sentence for stored in self.notes for sentence in tagged_sentences(stored)]
+
+    @cached_property
+    def stems(self) -> list[list[str]]:
+        return [[forms.stem for forms in sentence.forms] for sentence in self.sentences]
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        packed = bytearray().join(stored.vectors for stored in self.notes)
+        return np.frombuffer(packed, self.info.vector_type).reshape(-1, self.info.vector_dimensions)
+
+
+def _is_text(text: str) -> bool:
+    return text.encode(errors="replace").decode() == text
+
+
+def _by_date(stored: StoredNote) -> tuple[datetime, str, str]:
+    note = stored.note
+    return earliest(note.date).replace(tzinfo=None) if note.date else datetime.min, note.source, note.note_id

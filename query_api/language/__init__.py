@@ -1,0 +1,1 @@
+"""The cohort query language: text in, a tree of criteria out."""

@@ -1,0 +1,47 @@
+"""A query's text as tokens."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from query_api.language.errors import QueryError
+
+MAX_QUERY_CHARACTERS = 10_000
+OPERATORS = ("AND", "OR", "NOT", "NEAR")
+
+_QUOTES = '"“”„«»'
+_TOKEN = re.compile(
+    rf"""(?P<quoted>[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}])
+    |(?P<unclosed>[{_QUOTES}])
+    |(?P<prefix>[^\W\d]+\s*:)
+    |(?P<bracket>[()])
+    |(?P<word>[^\s(){_QUOTES}]+)""",
+    re.VERBOSE,
+)
+_OTHER_ENGINES_SYNTAX = re.compile(r"^[-+!](?=[^\W\d]|$)(?!ve\b)|^&&?$|\||[\[\]{}~]|^NEAR/")
+
+
+class Token(NamedTuple):
+    kind: str
+    """An operator, a bracket, "prefix", "quoted", "word" or "end"."""
+    text: str
+    position: int
+
+
+def tokens(query: str) -> Iterator[Token]:
+    if len(query) > MAX_QUERY_CHARACTERS:
+        raise QueryError(
+            f"A query can have {MAX_QUERY_CHARACTERS:,} characters.", query, MAX_QUERY_CHARACTERS
+        )
+    previous_kind = ""
+    for match in _TOKEN.finditer(query):
+        kind, text = str(match.lastgroup), match[0]
+        if kind == "unclosed":
+            raise QueryError("This quotation mark is never closed.", query, match.start())
+        is_joining_dash = text == "-" and previous_kind == "word"
+        if kind == "word" and not is_joining_dash and (foreign := _OTHER_ENGINES_SYNTAX.search(text)):
+            reason = f"{foreign[0]} is not an operator here. Write AND, OR, NOT or NEAR, or put the words in quotes."
+            raise QueryError(reason, query, match.start() + foreign.start())
+        previous_kind = text if kind == "bracket" or text in OPERATORS else kind
+        yield Token(previous_kind, text, match.start())
+    yield Token("end", "", len(query.rstrip()))

@@ -1,0 +1,126 @@
+"""A real, throwaway OpenSearch node on loopback, installed from conda-forge.
+
+`python -m tests.opensearch_node` keeps one running; set CHARTSIFT_TEST_OPENSEARCH to its address to reuse it.
+"""
+
+import asyncio
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import rattler
+from filelock import FileLock
+
+VERSION = os.environ.get("CHARTSIFT_TEST_OPENSEARCH_VERSION", "3.5.0")
+START_SECONDS = 300
+# OpenSearch refuses to run as root, so it is installed where another user can read it.
+PREFIX = Path(tempfile.gettempdir(), f"chartsift-opensearch-{VERSION}-{os.getuid()}")
+RUN_AS = {"user": "nobody", "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
+
+SETTINGS = """
+discovery.type: single-node
+network.host: 127.0.0.1
+http.port: {http_port}
+transport.port: {transport_port}
+path.data: {folder}/data
+path.logs: {folder}/logs
+cluster.routing.allocation.disk.watermark.low: 150mb
+cluster.routing.allocation.disk.watermark.high: 100mb
+cluster.routing.allocation.disk.watermark.flood_stage: 50mb
+"""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+async def download():
+    records = await rattler.solve(
+        ["conda-forge"], [f"opensearch=={VERSION}"], virtual_packages=rattler.VirtualPackage.detect()
+    )
+    await rattler.install(records, PREFIX, show_progress=False)
+
+
+def install():
+    home = PREFIX / "libexec/opensearch"
+    PREFIX.mkdir(exist_ok=True)
+    if PREFIX.stat().st_uid != os.getuid():
+        raise RuntimeError(f"{PREFIX} belongs to another user; remove it or set TMPDIR")
+    with FileLock(PREFIX / "install.lock"):
+        if not (PREFIX / "installed").exists():
+            asyncio.run(download())
+            for missing in ("plugins", "logs"):
+                (home / missing).mkdir(exist_ok=True)
+            (PREFIX / "installed").touch()
+    return home
+
+
+def wait_until_ready(url, process, log):
+    deadline = time.monotonic() + START_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            urllib.request.urlopen(f"{url}/_cluster/health?wait_for_status=yellow", timeout=5).close()
+        except OSError:
+            time.sleep(0.5)
+        else:
+            return
+    raise RuntimeError(f"OpenSearch did not start:\n{log.read_text()[-4000:]}")
+
+
+@contextmanager
+def running_node():
+    """Yields the node's address."""
+    home, port = install(), free_port()
+    with tempfile.TemporaryDirectory(prefix="chartsift-node-") as name:
+        folder = Path(name)
+        config = shutil.copytree(home / "config", folder / "config")
+        (config / "opensearch.yml").write_text(
+            SETTINGS.format(http_port=port, transport_port=free_port(), folder=folder)
+        )
+        options = config / "jvm.options"
+        options.write_text(options.read_text().replace("logs/", f"{folder}/"))
+        if RUN_AS:
+            for path in (folder, *folder.rglob("*")):
+                shutil.chown(path, RUN_AS["user"])
+        environment = {
+            "PATH": os.environ["PATH"],
+            "OPENSEARCH_JAVA_HOME": str(PREFIX / "lib/jvm"),
+            "OPENSEARCH_PATH_CONF": str(config),
+            "OPENSEARCH_TMPDIR": str(folder),
+            "OPENSEARCH_JAVA_OPTS": "-Xms1g -Xmx1g",
+        }
+        log = folder / "node.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [home / "bin/opensearch"],
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                **RUN_AS,
+            )
+        try:
+            url = f"http://127.0.0.1:{port}"
+            wait_until_ready(url, process, log)
+            yield url
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+if __name__ == "__main__":
+    with running_node() as address:
+        print(address, flush=True)
+        signal.pause()
