@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from chartsift.tagging import Context, tag
     from chartsift.workspace import Workspace
-    from indexer.store.contract import StoreError
+    from indexer.store.info import StoreError
     from query_api.evidence.record import UnknownPatientError
     from query_api.language.errors import QueryError
     from ranker.errors import ChartsiftError
@@ -18,7 +18,7 @@ _HOMES = {
     "ChartsiftError": "ranker.errors",
     "Context": "chartsift.tagging",
     "QueryError": "query_api.language.errors",
-    "StoreError": "indexer.store.contract",
+    "StoreError": "indexer.store.info",
     "UnknownPatientError": "query_api.evidence.record",
     "Workspace": "chartsift.workspace",
     "tag": "chartsift.tagging",

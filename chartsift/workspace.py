@@ -10,7 +10,7 @@ from indexer.context.tagger import SHIPPED_PROFILE
 from indexer.dates import DateOrder
 from indexer.index import Activation, Index, Status
 from indexer.loading import IndexReport, Progress
-from indexer.store.contract import Snapshot
+from indexer.store.snapshot import Snapshot
 from query_api.queries import Queries
 from ranker.compact import SHIPPED_RANKER
 
@@ -47,13 +47,13 @@ class Workspace(Queries):
     def activate_profile(
         self, folder: Location | None, *, workers: int = 1, progress: Progress = _silently
     ) -> Activation:
-        """Tag the stored notes again with a learned profile, or with None the shipped one. Searches go on meanwhile."""
+        """Tag the stored notes again with a learned profile (None: the shipped one), while searches go on."""
         return self._index.activate(Path(folder or SHIPPED_PROFILE), None, workers, progress)
 
     def activate_ranker(
         self, folder: Location | None, *, workers: int = 1, progress: Progress = _silently
     ) -> Activation:
-        """Embed the stored notes again with a trained ranker, or with None the shipped one. Searches go on meanwhile."""
+        """Embed the stored notes again with a trained ranker (None: the shipped one), while searches go on."""
         return self._index.activate(None, Path(folder or SHIPPED_RANKER), workers, progress)
 
     def status(self) -> Status:

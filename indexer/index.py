@@ -13,7 +13,8 @@ from indexer.loading import IndexReport, Progress, load_notes
 from indexer.models import ModelShelf, kept_ranker
 from indexer.preparation import Preparer
 from indexer.readers.notes import open_notes
-from indexer.store.contract import IndexInfo, Store, StoreError, Writer
+from indexer.store.contract import Store, Writer
+from indexer.store.info import IndexInfo, StoreError
 from indexer.store.sqlite import SqliteStore
 from ranker.compact import SHIPPED_RANKER
 from ranker.errors import ChartsiftError

@@ -11,7 +11,7 @@ from flask import Flask, Response, jsonify, request
 from pydantic import BaseModel, ConfigDict, ValidationError
 from werkzeug.exceptions import HTTPException, Unauthorized
 
-from indexer.store.contract import EmptyIndexError, StoreError
+from indexer.store.info import EmptyIndexError, StoreError
 from query_api.evidence.ranking import ATTENTION
 from query_api.evidence.record import UnknownPatientError
 from query_api.language.errors import QueryError

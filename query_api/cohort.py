@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from indexer.store.contract import Snapshot
+from indexer.store.snapshot import Snapshot
 from indexer.terms import Term
 from query_api.language.contexts import context_filter
 from query_api.language.parser import parse
@@ -85,5 +85,5 @@ class Evaluation:
 
     def _with_term(self, term: Term) -> set[str]:
         if term not in self._found:
-            self._found[term] = self.snapshot.patients_matching(term)
+            self._found[term] = set(self.snapshot.patients_matching([term]))
         return self._found[term]

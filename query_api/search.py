@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from indexer.matching import tagged_sentences
-from indexer.store.contract import Totals
+from indexer.store.snapshot import Totals
 from query_api.cohort import Evaluation
 from query_api.hits import Hit, check_top, hit_fields
 from query_api.language.tree import mentions

@@ -52,7 +52,8 @@ def demo(
 
 
 def _refuse_other_notes(workspace: "Workspace") -> None:
-    from indexer.readers.notes import ReadNote, open_notes
+    from indexer.readers.events import ReadNote
+    from indexer.readers.notes import open_notes
 
     if workspace.status().notes:
         own = {(row.note.key, row.note.patient_id) for row in open_notes(NOTES) if isinstance(row, ReadNote)}

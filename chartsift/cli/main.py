@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from chartsift.cli import activation, context, demo, indexing, queries, serve
+from chartsift.cli import activation, codes, context, demo, indexing, queries, ranker, serve
 from ranker.errors import ChartsiftError
 
 FAILED = 1
@@ -20,7 +20,9 @@ app = typer.Typer(
 for commands in (demo, indexing, queries, serve):
     app.add_typer(commands.app)
 context.app.command()(activation.activate)
-app.add_typer(context.app, name="context")
+ranker.app.command()(activation.activate)
+for name, group in {"codes": codes, "context": context, "ranker": ranker}.items():
+    app.add_typer(group.app, name=name)
 
 
 def main() -> None:

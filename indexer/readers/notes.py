@@ -1,22 +1,15 @@
 """Notes from the plain input: a table with note_id, patient_id and text."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from indexer.dates import DateOrder
 from indexer.notes import Note
+from indexer.readers.events import ReadNote
 from indexer.readers.table import Rejection, Row, Table
 from ranker.errors import ChartsiftError
 
 MAX_NOTE_CHARACTERS = 2_000_000
-
-
-@dataclass(frozen=True)
-class ReadNote:
-    note: Note
-    file: str
-    line: int
 
 
 def open_notes(path: Path, date_order: DateOrder | None = None) -> Iterator[ReadNote | Rejection]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from indexer.dates import AmbiguousDateError, DateOrder, order_shown_by, parse_date
+from indexer.readers.events import Rejection as Rejection
 from ranker.errors import ChartsiftError
 
 MAX_LINE_CHARACTERS = 16_000_000
@@ -25,15 +26,6 @@ _NO_DATE = {"", "null", "none", "na", "n/a", "nan", "nat", "\\n"}
 
 class UnreadableFileError(ChartsiftError):
     pass
-
-
-@dataclass(frozen=True)
-class Rejection:
-    """A row that was not loaded. It names the place and the reason, never the row's content."""
-
-    file: str
-    line: int
-    reason: str
 
 
 @dataclass(frozen=True)

@@ -1,51 +1,15 @@
 """What both stores promise. Query meaning, tagging and ranking live above it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from indexer.notes import StoredNote
-from indexer.terms import Term
-from ranker.errors import ChartsiftError
-
-INDEX_FORMAT = 1
+from indexer.store.info import EmptyIndexError, IndexInfo, StoreError
+from indexer.store.snapshot import Snapshot
 
 Answer = TypeVar("Answer")
-
-
-class StoreError(ChartsiftError):
-    """The store could not be reached, or did not answer in full."""
-
-
-class EmptyIndexError(ChartsiftError):
-    pass
-
-
-@dataclass(frozen=True)
-class IndexInfo:
-    """Fixed for the life of one generation of an index."""
-
-    generation: str
-    owner: str
-    """The id of the only workspace that may write."""
-    profile: str
-    """The fingerprint of the context profile behind its tags."""
-    ranker: str
-    """The fingerprint of the model behind its vectors."""
-    vector_dimensions: int
-    vector_type: str
-    format: int = INDEX_FORMAT
-
-    @classmethod
-    def from_record(cls, record: dict[str, Any], store: str) -> "IndexInfo":
-        if record.get("format") != INDEX_FORMAT:
-            raise StoreError(
-                f"{store} has index format {record.get('format')}, and this chartsift reads format "
-                f"{INDEX_FORMAT}. Upgrade chartsift."
-            )
-        return cls(**record)
 
 
 class PreparedNote(NamedTuple):
@@ -56,34 +20,6 @@ class PreparedNote(NamedTuple):
     @property
     def word_count(self) -> int:
         return sum(sentence.count(" ") for sentence in self.tokens)
-
-
-class Totals(NamedTuple):
-    notes: int
-    sentences: int
-    words: int
-
-
-class Snapshot(Protocol):
-    """One unchanging view of an index. Each answer is complete, or a StoreError."""
-
-    info: IndexInfo
-
-    def is_empty(self) -> bool: ...
-
-    def totals(self) -> Totals: ...
-
-    def patient_ids(self) -> set[str]: ...
-
-    def patients_matching(self, term: Term) -> set[str]: ...
-
-    def notes(self) -> Iterator[StoredNote]: ...
-
-    def notes_matching(self, terms: Sequence[Term], patients: Collection[str]) -> Iterator[StoredNote]:
-        """Each note of these patients that holds any of the terms, once, and perhaps some that do not."""
-
-    def notes_of(self, patient_id: str) -> list[StoredNote]:
-        """A patient's whole record, with its vectors, in no particular order."""
 
 
 class Writer(Protocol):

@@ -8,10 +8,13 @@ from importlib.resources import files
 
 from opensearchpy import exceptions
 
-from indexer.store.contract import IndexInfo, Snapshot, Store, Writer
+from indexer.store.contract import Store, Writer
+from indexer.store.info import IndexInfo
 from indexer.store.opensearch_client import Connection
-from indexer.store.opensearch_documents import KEEP_ALIVE, OpenSearchSnapshot, OpenSearchWriter
 from indexer.store.opensearch_query import Json
+from indexer.store.opensearch_snapshot import KEEP_ALIVE, OpenSearchSnapshot
+from indexer.store.opensearch_writer import OpenSearchWriter
+from indexer.store.snapshot import Snapshot
 
 
 class OpenSearchStore(Store):

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from opensearchpy import OpenSearch, exceptions
 
-from indexer.store.contract import StoreError
+from indexer.store.info import StoreError
 from ranker.errors import ChartsiftError
 
 _TIMEOUT_SECONDS = 300

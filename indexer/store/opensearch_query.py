@@ -1,5 +1,6 @@
 """A term as an OpenSearch `intervals` query."""
 
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from indexer.context.tags import AXIS_COUNT
@@ -11,10 +12,44 @@ Json = dict[str, Any]
 SENTENCE_END = "$"
 """Stands between sentences. Unlike a position gap, it limits neither their length nor their number."""
 
+MAX_CLAUSES = 900
+
 _STEMS, _WORDS = "tokens", "tokens.words"
 
 
-def compile_term(term: Term) -> Json:
+def compile_terms(terms: Iterable[Term]) -> list[Json]:
+    """Queries that together match any of the terms, each within the engine's limit on clauses."""
+    groups: list[list[Json]] = []
+    room = 0
+    for query in map(_term, dict.fromkeys(terms)):
+        clauses = _clauses(query)
+        if clauses > room:
+            groups.append([])
+            room = MAX_CLAUSES
+        groups[-1].append(query)
+        room -= clauses
+    return [{"bool": {"should": group, "minimum_should_match": 1}} for group in groups]
+
+
+def close_spellings(word: str) -> Json:
+    options = {"suggest_mode": "always", "size": 1000, "max_term_freq": 1e9, "min_word_length": 3}
+    return {"text": word, "term": {"field": _WORDS, "analyzer": "as_given", **options}}
+
+
+def other_word_starting(root: str, known: Collection[str]) -> Json:
+    rule = _word(Slot(Compare.PREFIX, root), 0, 0)
+    if known:
+        rule = _filtered(rule, "not_containing", _any_of([_token(word, _WORDS) for word in known]))
+    return {"intervals": {_STEMS: rule}}
+
+
+def _clauses(part: object) -> int:
+    if isinstance(part, dict):
+        return 1 if "match" in part or "prefix" in part else sum(map(_clauses, part.values()))
+    return sum(map(_clauses, part)) if isinstance(part, list) else 0
+
+
+def _term(term: Term) -> Json:
     operands = [_phrase(phrase, term.context) for phrase in dict.fromkeys(term.phrases)]
     if term.section is not None:
         operands.append(_token(section_token(term.section)))

@@ -9,8 +9,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from indexer.folder import PRIVATE_FILE, PRIVATE_FOLDER, write_record
-from indexer.store.contract import IndexInfo, Snapshot, Store, StoreError, Writer
-from indexer.store.sqlite_tables import SqliteSnapshot, SqliteWriter
+from indexer.store.contract import Store, Writer
+from indexer.store.info import IndexInfo, StoreError
+from indexer.store.snapshot import Snapshot
+from indexer.store.sqlite_snapshot import SqliteSnapshot
+from indexer.store.sqlite_writer import SqliteWriter
 
 _BUSY_SECONDS = 60
 

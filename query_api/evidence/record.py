@@ -9,7 +9,8 @@ import numpy as np
 from indexer.dates import earliest, is_before
 from indexer.matching import TaggedSentence, tagged_sentences
 from indexer.notes import StoredNote
-from indexer.store.contract import IndexInfo, Snapshot
+from indexer.store.info import IndexInfo
+from indexer.store.snapshot import Snapshot
 from ranker.errors import ChartsiftError
 from ranker.interface import Vectors
 

@@ -1,0 +1,80 @@
+"""The small SQLite files beside the index: private, stamped with a format, and the same with either store.
+
+In those at the top of the workspace, a table that is about patients has a `patient_id` column, through which
+opt-outs and merges reach it.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib.resources import files
+from pathlib import Path
+
+from filelock import FileLock
+
+from indexer.folder import PRIVATE_FILE
+from ranker.errors import ChartsiftError
+
+_BUSY_SECONDS = 60
+
+
+class DatabaseError(ChartsiftError):
+    pass
+
+
+class Database:
+    """`folder/NAME.sqlite`, made on first use from `mappings/NAME.sql`."""
+
+    def __init__(self, folder: Path, name: str, format_version: int = 1) -> None:
+        self.path = folder / f"{name}.sqlite"
+        self._format = format_version
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One unchanging view, taken now."""
+        with self._connect() as connection:
+            connection.execute("BEGIN")
+            connection.execute("SELECT count(*) FROM sqlite_schema").fetchall()
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction."""
+        with self._connect() as connection, connection:
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            if not self.path.exists():
+                self._create()
+            with closing(sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None)) as connection:
+                (found,) = connection.execute("PRAGMA user_version").fetchone()
+                if found != self._format:
+                    raise DatabaseError(
+                        f"{self.path} has format {found}, and this chartsift reads format {self._format}. "
+                        "Upgrade chartsift."
+                    )
+                yield connection
+        except sqlite3.DatabaseError as error:
+            raise DatabaseError(
+                f"{self.path} cannot be used ({getattr(error, 'sqlite_errorname', 'misuse')}). "
+                "Check that the disk has room and that the file is yours and undamaged."
+            ) from None
+
+    def _create(self) -> None:
+        """Built aside and then moved in, so that no one opens it half made."""
+        with FileLock(self.path.with_name("create.lock"), mode=PRIVATE_FILE):
+            if self.path.exists():
+                return
+            draft = self.path.with_suffix(".draft")
+            draft.unlink(missing_ok=True)
+            draft.touch(PRIVATE_FILE)
+            schema = files("mappings").joinpath(f"{self.path.stem}.sql").read_text("utf-8")
+            with closing(sqlite3.connect(draft)) as connection:
+                connection.executescript(
+                    f"BEGIN; {schema} PRAGMA user_version = {self._format}; COMMIT; PRAGMA journal_mode = WAL;"
+                )
+            draft.rename(self.path)

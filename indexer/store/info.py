@@ -1,0 +1,41 @@
+"""What an index records about itself, and the errors of a store."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ranker.errors import ChartsiftError
+
+INDEX_FORMAT = 1
+
+
+class StoreError(ChartsiftError):
+    """The store could not be reached, or did not answer in full."""
+
+
+class EmptyIndexError(ChartsiftError):
+    pass
+
+
+@dataclass(frozen=True)
+class IndexInfo:
+    """Fixed for the life of one generation of an index."""
+
+    generation: str
+    owner: str
+    """The id of the only workspace that may write."""
+    profile: str
+    """The fingerprint of the context profile behind its tags."""
+    ranker: str
+    """The fingerprint of the model behind its vectors."""
+    vector_dimensions: int
+    vector_type: str
+    format: int = INDEX_FORMAT
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any], store: str) -> "IndexInfo":
+        if record.get("format") != INDEX_FORMAT:
+            raise StoreError(
+                f"{store} has index format {record.get('format')}, and this chartsift reads format "
+                f"{INDEX_FORMAT}. Upgrade chartsift."
+            )
+        return cls(**record)

@@ -1,0 +1,106 @@
+"""Reading one generation's SQLite file."""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from indexer.matching import SentenceScopes, TaggedSentence
+from indexer.notes import NOTE_FIELDS, Note, StoredNote
+from indexer.store.info import IndexInfo
+from indexer.store.snapshot import NoteHeader, Totals
+from indexer.store.sqlite_query import compile_term
+from indexer.terms import Term
+
+# CROSS JOIN fixes the order: the match drives the query.
+_MATCHES = "FROM words CROSS JOIN sentences ON sentences.id = words.rowid WHERE words MATCH ?"
+_CHOSEN = "notes.id IN (SELECT value FROM json_each(?))"
+
+
+def stored_notes(
+    connection: sqlite3.Connection, where: str, *values: str | int, with_vectors: bool = False
+) -> Iterator[StoredNote]:
+    vectors = "vectors" if with_vectors else "x''"
+    columns = f"annotation, {vectors}, {', '.join(NOTE_FIELDS)}"
+    rows = connection.execute(f"SELECT {columns} FROM notes JOIN bodies USING (id) WHERE {where}", values)
+    return (StoredNote.unpack(Note(*fields), annotation, packed) for annotation, packed, *fields in rows)
+
+
+class SqliteSnapshot:
+    def __init__(self, connection: sqlite3.Connection, info: IndexInfo) -> None:
+        self._connection = connection
+        self.info = info
+
+    def is_empty(self) -> bool:
+        return self._connection.execute("SELECT 1 FROM notes LIMIT 1").fetchone() is None
+
+    def totals(self) -> Totals:
+        sums = "SELECT count(*), total(sentence_count), total(word_count) FROM notes"
+        return Totals(*map(int, self._connection.execute(sums).fetchone()))
+
+    def patient_ids(self) -> set[str]:
+        return self._column("SELECT DISTINCT patient_id FROM notes")
+
+    def has_patient(self, patient_id: str) -> bool:
+        return bool(self._column("SELECT 1 FROM notes WHERE patient_id = ? LIMIT 1", patient_id))
+
+    def note_types(self) -> set[str]:
+        return self._column("SELECT DISTINCT note_type FROM notes WHERE note_type NOT NULL")
+
+    def patients_matching(self, terms: Sequence[Term]) -> dict[str, int]:
+        counting = f"SELECT patient_id, count(*) FROM notes WHERE {_CHOSEN} GROUP BY patient_id"
+        return dict(self._connection.execute(counting, (json.dumps(self._matching(terms)),)))
+
+    def headers_matching(self, terms: Sequence[Term]) -> set[NoteHeader]:
+        listing = f"SELECT {', '.join(NoteHeader._fields)} FROM notes WHERE {_CHOSEN}"
+        return set(
+            map(NoteHeader._make, self._connection.execute(listing, (json.dumps(self._matching(terms)),)))
+        )
+
+    def words_like(self, word: str, root: str) -> set[str]:
+        starting = "SELECT DISTINCT word FROM vocabulary WHERE word BETWEEN ?1 AND ?1 || char(0x10ffff)"
+        as_long = f"{starting} AND abs(length(word) - length(?2)) <= 2"
+        return self._column(starting, root) | self._column(as_long, word[0], word)
+
+    def notes(self) -> Iterator[StoredNote]:
+        return stored_notes(self._connection, "true")
+
+    def notes_matching(self, terms: Sequence[Term], patients: Collection[str]) -> Iterator[StoredNote]:
+        expressions = (found for term in terms for found in compile_term(self._connection, term) if found)
+        candidates = sorted(
+            set().union(*(self._column(f"SELECT note {_MATCHES}", each) for each in expressions))
+        )
+        theirs = f"{_CHOSEN} AND +patient_id IN (SELECT value FROM json_each(?))"
+        return stored_notes(self._connection, theirs, json.dumps(candidates), json.dumps(list(patients)))
+
+    def notes_of(self, patient_id: str) -> list[StoredNote]:
+        return list(stored_notes(self._connection, "patient_id = ?", patient_id, with_vectors=True))
+
+    def _column(self, query: str, *values: str) -> set[Any]:
+        return {value for (value,) in self._connection.execute(query, values)}
+
+    def _matching(self, terms: Sequence[Term]) -> list[int]:
+        """The row ids of the notes that hold any of the terms."""
+        compiled = {term: compile_term(self._connection, term) for term in terms}
+        certain = (
+            self._column(f"SELECT note {_MATCHES}", each.certain)
+            for each in compiled.values()
+            if each.certain
+        )
+        row_ids: set[int] = set().union(*certain)
+        numbered = (
+            f"SELECT note, sentences.id - (SELECT first_sentence FROM notes WHERE notes.id = note) {_MATCHES}"
+        )
+        for term, (_, to_check) in compiled.items():
+            rows = self._connection.execute(numbered, (to_check,)) if to_check else ()
+            for row_id, candidates in groupby(rows, itemgetter(0)):
+                if row_id not in row_ids and self._holds(row_id, [number for _, number in candidates], term):
+                    row_ids.add(row_id)
+        return sorted(row_ids)
+
+    def _holds(self, row_id: int, sentence_numbers: list[int], term: Term) -> bool:
+        (stored,) = stored_notes(self._connection, "id = ?", row_id)
+        scopes = SentenceScopes(stored)
+        return any(TaggedSentence(stored, number, scopes).find(term) for number in sentence_numbers)
