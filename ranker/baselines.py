@@ -24,10 +24,14 @@ def baseline_scores(name: str, question: Question, sentences: Sequence[str]) -> 
     return scores
 
 
-def baseline_matrix(name: str, questions: Sequence[Question], sentences: Sequence[str]) -> Scores:
-    """A row of cosines per question."""
+def check_baseline(name: str) -> None:
     if name not in BASELINES:
         raise ChartsiftError(f"There is no such baseline. Choose {' or '.join(BASELINES)}.")
+
+
+def baseline_matrix(name: str, questions: Sequence[Question], sentences: Sequence[str]) -> Scores:
+    """A row of cosines per question."""
+    check_baseline(name)
     if not sentences:
         return np.zeros((len(questions), 0), np.float32)
     compute = _tfidf if name == "tfidf" else _cosine
@@ -57,7 +61,8 @@ def _cosine(queries: list[str], sentences: Sequence[str]) -> Scores:
 def _cosine_encoder(named: str | None) -> "TransformerEncoder":
     """Downloads a model only if the user named it."""
     require_train_extra("The cosine baseline", "torch", "transformers")
-    from ranker.training.transformer_encoder import TransformerEncoder, best_device
+    from ranker.training.device import best_device
+    from ranker.training.transformer_encoder import TransformerEncoder
 
     try:
         encoder = TransformerEncoder.pretrained(named or DEFAULT_COSINE_MODEL, download=bool(named))

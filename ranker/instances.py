@@ -8,13 +8,14 @@ from datetime import date
 from hashlib import sha256
 from typing import NamedTuple
 
+from ranker.code_shapes import Code
 from ranker.errors import ChartsiftError
 from ranker.hierarchy import Hierarchy
-from ranker.icd import Code, to_icd10
+from ranker.icd import to_icd10
+from ranker.settings import MAX_TRAINING_INSTANCES
 
 YEAR_DAYS = 365
 MAX_SENTENCES = 1_000
-MAX_TRAINING_INSTANCES = 10_000
 MAX_HELD_OUT_INSTANCES = 1_000
 
 IsBefore = Callable[[str, str], bool]
@@ -67,8 +68,8 @@ class Attrition:
     unmapped_codes: int = 0
     codes_outside_the_hierarchy: int = 0
     undated_notes: int = 0
-    notes_too_coarsely_dated: int = 0
-    """Counted once for each instance that they could not be placed before."""
+    notes_at_the_cut_off: int = 0
+    """Neither before nor after t, such as date-only notes of its day. Counted once for each instance."""
     instances_cut_to_the_latest_sentences: int = 0
 
     def explain(self) -> str:
@@ -197,7 +198,7 @@ def _history(
         if is_before(when, time):
             sentences.extend(note.sentences)
         elif not is_before(time, when) and not (note.is_radiology and when == time):
-            tally.notes_too_coarsely_dated += 1
+            tally.notes_at_the_cut_off += 1
     tally.instances_cut_to_the_latest_sentences += len(sentences) > MAX_SENTENCES
     return sentences[-MAX_SENTENCES:]
 

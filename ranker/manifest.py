@@ -8,6 +8,8 @@ from typing import Any
 from ranker.errors import ChartsiftError
 
 MANIFEST_FILE = "ranker.json"
+ATTENTION_FILE = "attention.safetensors"
+"""Eq. 7's layers. Only evaluation reads them."""
 FORMAT = 1
 
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
+from ranker.code_shapes import Code, System, readings
 from ranker.errors import ChartsiftError
 from ranker.hierarchy import Hierarchy, Node, icd10_tree
-from ranker.icd import Code, System, equivalents, icd9_between, icd9_titles, readings
+from ranker.icd import equivalents, icd9_between, icd9_titles
 
 DEFAULT_HIERARCHY = "icd10"
 MAX_DEPTH = 30

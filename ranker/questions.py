@@ -4,8 +4,9 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from ranker.code_shapes import Code, System, readings
 from ranker.hierarchy import HIERARCHY_FILE, Hierarchy, icd10_tree
-from ranker.icd import Code, System, icd9_between, icd9_titles, likeliest, readings, to_icd10
+from ranker.icd import icd9_between, icd9_titles, likeliest, to_icd10
 from ranker.interface import Question
 
 # Clinical shorthand that has the shape of an ICD-10-CM code.
@@ -15,7 +16,7 @@ COMMON_TERMS = frozenset(
     T10 T11 T12 T13 T18 T21 C56 C67 L12 L23 L34 L45 T10-T11 T11-T12
     P16 P24 P40 P50 P53 P57 P63 S100 O157
     C11 C13 C14 F18 I123 I124 I125 I131 Y90
-    """.split()
+    """.split()  # noqa: SIM905
 )
 _SYSTEM_PREFIX = re.compile(r"icd[- ]?(9|10)(?:[- ]?cm)?[: ]\s*", re.IGNORECASE)
 _BLOCK = re.compile(r"[A-Z]\d\w-[A-Z]\d\w", re.IGNORECASE)

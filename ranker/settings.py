@@ -6,6 +6,7 @@ from enum import StrEnum
 from ranker.manifest import QueryEmbedding
 
 COMPACT = "compact"
+MAX_TRAINING_INSTANCES = 10_000
 
 
 class Pooling(StrEnum):
@@ -34,7 +35,9 @@ class Settings:
     learning_rate: float | None = None
     """Of the encoder. None picks one for its kind."""
     head_learning_rate: float | None = 1e-3
-    """Of Eq. 7 and the indicator table. None is the encoder's."""
+    """Of Eq. 7. None is the encoder's."""
+    indicator_learning_rate: float | None = 3e-2
+    """Indicators start from nothing, and each is seldom drawn. None is the encoder's."""
     decay: bool = True
     """Warm the learning rates up, then lower them to zero."""
     negative_rate: float | None = None
@@ -52,6 +55,7 @@ PRESETS = {
         score_loss=False,
         learning_rate=1e-5,
         head_learning_rate=None,
+        indicator_learning_rate=None,
         decay=False,
         negative_rate=0.01,
     ),

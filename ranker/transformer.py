@@ -8,7 +8,8 @@ import numpy as np
 
 from ranker.interface import Question, Scores, Vectors
 from ranker.manifest import read_manifest
-from ranker.training.transformer_encoder import TransformerEncoder, best_device
+from ranker.training.device import best_device
+from ranker.training.transformer_encoder import TransformerEncoder
 
 
 class TransformerRanker:

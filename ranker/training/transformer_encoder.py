@@ -29,11 +29,10 @@ TOKENS_IN_MEMORY = {"cpu": 8_192, "cuda": 32_768}
 _PROJECTION_FILE = "projection.safetensors"
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
 class TransformerEncoder(nn.Module):
+    stored_unit = 1.0
+    """What 1 in a stored vector is in this encoder's output."""
+
     def __init__(self, transformer: Any, tokenizer: Any, pooling: Pooling) -> None:
         super().__init__()
         self.transformer = transformer
@@ -53,7 +52,7 @@ class TransformerEncoder(nn.Module):
     def pretrained(cls, name: str, pooling: Pooling = Pooling.MEAN, download: bool = True) -> Self:
         """The pooled output alone, until `add_projection`."""
         transformers_logging.disable_progress_bar()
-        options = {"local_files_only": not download, "trust_remote_code": False}
+        options: dict[str, Any] = {"local_files_only": not download, "trust_remote_code": False}
         try:
             transformer = AutoModel.from_pretrained(
                 name, use_safetensors=True, dtype=torch.float32, **options

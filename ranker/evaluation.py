@@ -1,0 +1,200 @@
+"""The ranking paper's evaluation: reference summaries, validated precision and future-code prediction."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ranker.baselines import baseline_matrix
+from ranker.contenders import Contender
+from ranker.hierarchy import Hierarchy
+from ranker.instances import Instance
+from ranker.interface import Question, Scores
+from ranker.metrics import (
+    Numbers,
+    Pooled,
+    Ranking,
+    Retrieval,
+    by_percentile,
+    by_score,
+    retrieval,
+    top_sentences,
+)
+from ranker.questions import question_in
+from ranker.rebalancing import NegativeSampler
+
+ALL = "all"
+NO_WORD_OVERLAP = "no word overlap"
+CUSTOM = "custom queries"
+BEST_SENTENCE = "best sentence"
+
+Tick = Callable[[], None]
+"""Called after each record."""
+
+
+class MarkedRecord(NamedTuple):
+    sentences: Sequence[str]
+    """Distinct."""
+    marks: dict[str, dict[int, bool]]
+    """For each query, the sentences that someone marked, and whether as relevant."""
+
+
+@dataclass(frozen=True)
+class RetrievalRow:
+    ranker: str
+    subset: str
+    figures: Retrieval
+
+
+@dataclass(frozen=True)
+class ValidationRow:
+    ranker: str
+    judged: int
+    unjudged: int
+    precision: float | None
+
+
+@dataclass(frozen=True)
+class PredictionRow:
+    ranker: str
+    predictor: str
+    """The paper's Eq. 7, or the score of the record's best sentence, which every ranker has."""
+    instances: int
+    auroc: float | None
+    average_precision: float | None
+    no_strong_match: float | None
+    """The share of true future diagnoses for which every sentence is weak."""
+
+
+@dataclass
+class Evaluation:
+    retrieval: list[RetrievalRow] = field(default_factory=list)
+    validation: list[ValidationRow] = field(default_factory=list)
+    prediction: list[PredictionRow] = field(default_factory=list)
+    plots: list[str] = field(default_factory=list)
+
+
+class Evaluator:
+    def __init__(
+        self, contenders: Sequence[Contender], hierarchy: Hierarchy, tick: Tick = lambda: None
+    ) -> None:
+        """`hierarchy` says which queries are custom, and how deep the others are."""
+        self.result = Evaluation()
+        self.curves: dict[str, dict[str, Pooled]] = defaultdict(dict)
+        """By the figure's title, then by ranker."""
+        self._contenders = contenders
+        self._hierarchy = hierarchy
+        self._tick = tick
+
+    def add_references(self, records: Sequence[MarkedRecord]) -> None:
+        """Section 4.1.1: every sentence that is not marked counts as irrelevant."""
+        subsets: dict[str, dict[Contender, list[Ranking]]] = defaultdict(lambda: defaultdict(list))
+        for record in records:
+            scored = {contender: _scores(contender, record) for contender in self._contenders}
+            questions = [question_in(query, self._hierarchy) for query in record.marks]
+            overlaps = baseline_matrix("tfidf", questions, record.sentences) > 0
+            for (query, marks), question, overlap in zip(
+                record.marks.items(), questions, overlaps, strict=True
+            ):
+                relevant = np.array([marks.get(n, False) for n in range(len(record.sentences))])
+                for subset, kept in _subsets(question, relevant & overlap):
+                    for contender, scores in scored.items():
+                        if query in scores and relevant[kept].any():
+                            ranking = Ranking(
+                                scores[query][kept], relevant[kept], contender.weak_below is not None
+                            )
+                            subsets[subset][contender].append(ranking)
+            self._tick()
+        for subset in sorted(subsets, key=lambda name: (name.startswith("depth"), len(name), name)):
+            for contender in filter(subsets[subset].__contains__, self._contenders):
+                self._add_subset(subset, contender.name, subsets[subset][contender])
+
+    def _add_subset(self, subset: str, ranker: str, rankings: list[Ranking]) -> None:
+        self.result.retrieval.append(RetrievalRow(ranker, subset, retrieval(rankings)))
+        if subset in (ALL, NO_WORD_OVERLAP, CUSTOM):
+            self.curves[f"{subset}, by percentile"][ranker] = by_percentile(rankings)
+        if subset == ALL:
+            self.curves[f"{subset}, by score"][ranker] = by_score(rankings)
+
+    def add_judgements(self, records: Sequence[MarkedRecord]) -> None:
+        """Section 4.1.2: of the judged sentences in each ranker's top 20, the share judged relevant."""
+        verdicts: dict[str, list[bool | None]] = {contender.name: [] for contender in self._contenders}
+        for record in records:
+            for contender in self._contenders:
+                for query, scores in _scores(contender, record).items():
+                    verdicts[contender.name] += map(record.marks[query].get, top_sentences(scores))
+            self._tick()
+        for name, given in verdicts.items():
+            judged = len(given) - given.count(None)
+            precision = given.count(True) / judged if judged else None
+            self.result.validation.append(ValidationRow(name, judged, given.count(None), precision))
+
+    def add_future_codes(self, instances: Sequence[Instance]) -> None:
+        """Appendix D. Negatives are redrawn by Eq. 9, so that knowing which codes are common earns nothing."""
+        if not instances:
+            return
+        sampler = NegativeSampler([instance.labels for instance in instances], len(self._hierarchy))
+        chance = np.random.default_rng(0)
+        outcomes: dict[tuple[Contender, str], list[tuple[bool, float, int]]] = defaultdict(list)
+        for instance in instances:
+            positive = instance.labels.positive
+            drawn = dict.fromkeys(sorted(positive), 1) | sampler.draw(instance.labels, chance)
+            questions = [self._hierarchy.question(node) for node in drawn]
+            for contender in self._contenders:
+                for predictor, values in _predictions(contender, questions, instance.sentences).items():
+                    outcomes[contender, predictor] += [
+                        (node in positive, value, count)
+                        for (node, count), value in zip(drawn.items(), values, strict=True)
+                        if value is not None
+                    ]
+            self._tick()
+        for (contender, predictor), rows in outcomes.items():
+            if rows:
+                self._add_prediction(
+                    contender, predictor, len(instances), Pooled(*map(np.array, zip(*rows, strict=True)))
+                )
+
+    def _add_prediction(self, contender: Contender, predictor: str, instances: int, pooled: Pooled) -> None:
+        all_weak = None
+        if predictor == BEST_SENTENCE and contender.weak_below is not None and pooled.labels.any():
+            all_weak = float(np.mean(pooled.scores[pooled.labels] < contender.weak_below))
+        row = PredictionRow(
+            contender.name, predictor, instances, pooled.auroc(), pooled.average_precision(), all_weak
+        )
+        self.result.prediction.append(row)
+        self.curves["future codes"][f"{contender.name}, {predictor}"] = pooled
+
+
+def _subsets(question: Question, literal: Numbers) -> Iterator[tuple[str, Numbers]]:
+    """Each subset that a query is in, and the sentences that count there."""
+    everything = np.ones_like(literal)
+    yield ALL, everything
+    yield NO_WORD_OVERLAP, ~literal
+    yield f"depth {len(question.path)}" if question.path else CUSTOM, everything
+
+
+def _scores(contender: Contender, record: MarkedRecord) -> dict[str, Scores]:
+    scores = contender.scores([contender.read(query) for query in record.marks], record.sentences)
+    return {query: each for query, each in zip(record.marks, scores, strict=True) if each is not None}
+
+
+def _predictions(
+    contender: Contender, questions: list[Question], sentences: Sequence[str]
+) -> dict[str, list[float | None]]:
+    best = [None if each is None else float(each.max()) for each in contender.scores(questions, sentences)]
+    return {BEST_SENTENCE: best, "Eq. 7": contender.future_logits(questions, sentences)}
+
+
+def worse_measures(evaluation: Evaluation, ranker: str, than: str) -> list[str]:
+    """The headline measures on which one ranker is below another."""
+    values: dict[str, dict[str, float | None]] = defaultdict(dict)
+    for row in evaluation.retrieval:
+        if row.subset == ALL:
+            values["AUROC on the references"][row.ranker] = row.figures.auroc
+            values["NDCG on the references"][row.ranker] = row.figures.ndcg
+    for prediction in evaluation.prediction:
+        if prediction.predictor == BEST_SENTENCE:
+            values["AUROC on future codes"][prediction.ranker] = prediction.auroc
+    return [name for name, of in values.items() if (of.get(ranker) or 0) < (of.get(than) or 0)]

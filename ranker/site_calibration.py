@@ -1,0 +1,34 @@
+"""Sets a newly trained model's weak-hit threshold and lexical weight from wrong queries."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ranker.errors import ChartsiftError
+from ranker.instances import Dataset
+from ranker.interface import Ranker
+from ranker.rebalancing import NegativeSampler
+
+RECORDS = 100
+WRONG_QUERIES = 8
+STRONG_SHARE = 0.01
+LEXICAL_SPREADS = 1.5
+
+
+class Calibration(NamedTuple):
+    weak_below: float
+    lexical_weight: float
+
+
+def calibrate_on(ranker: Ranker, dataset: Dataset, sampler: NegativeSampler) -> Calibration:
+    """Asks validation patients about diagnoses that are nowhere in their record."""
+    chance, scores = np.random.default_rng(0), []
+    for instance in dataset.validation[:RECORDS]:
+        negatives = sampler.categories[sampler.weights(instance.labels) > 0]
+        vectors = ranker.embed(list(dict.fromkeys(instance.sentences)))
+        wrong = chance.permutation(negatives)[:WRONG_QUERIES].tolist()
+        scores += [ranker.score(dataset.hierarchy.question(node), vectors) for node in wrong]
+    if not scores:
+        raise ChartsiftError("Every validation patient has every diagnosis. Load more patients.")
+    spread = float(np.mean([each.std() for each in scores]))
+    return Calibration(float(np.quantile(np.concatenate(scores), 1 - STRONG_SHARE)), LEXICAL_SPREADS * spread)

@@ -1,0 +1,119 @@
+"""From instances to a finished, calibrated model folder."""
+
+import hashlib
+import json
+import random
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+
+from ranker.errors import ChartsiftError
+from ranker.hierarchy import icd10_tree
+from ranker.instances import Dataset
+from ranker.loading import load_ranker
+from ranker.manifest import QueryEmbedding, update_manifest
+from ranker.query_embeddings import path_text
+from ranker.rebalancing import NegativeSampler
+from ranker.settings import Settings
+from ranker.site_calibration import calibrate_on
+from ranker.training.checkpoint import Checkpoint
+from ranker.training.device import best_device, precision_on
+from ranker.training.loop import History, Progress, fit
+from ranker.training.model import EvidenceModel, starting_encoder
+
+PROJECTION_SAMPLE = 2_000
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    folder: str
+    device: str
+    precision: str
+    history: History
+    weak_below: float
+
+
+def checkpoint_of(out: Path) -> Path:
+    out = out.resolve()
+    return out.with_name(f"{out.name}.checkpoint")
+
+
+def prepare_output(out: Path) -> None:
+    """Fail now, not after hours of training."""
+    try:
+        if out.exists() and any(out.iterdir()):
+            raise ChartsiftError(f"{out} is not empty. Give --out a new folder.")
+        out.resolve().parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out.resolve().parent).close()
+    except OSError as error:
+        raise ChartsiftError(f"Cannot write {out}: {error.strerror}. Give --out a new folder.") from error
+
+
+def train_model(dataset: Dataset, settings: Settings, out: Path, progress: Progress) -> TrainingRun:
+    """With `settings.epochs` at zero this writes the untrained model."""
+    prepare_output(out)
+    sampler = _sampler(dataset, settings)
+    device = best_device()
+    questions = [dataset.hierarchy.question(node) for node in sampler.categories.tolist()]
+    torch.manual_seed(settings.seed)
+    sample = _sample(dataset, [question.description for question in questions], settings.seed)
+    encoder = starting_encoder(settings, sample, device)
+    model = EvidenceModel(encoder, settings.query, [path_text(question) for question in questions]).to(device)
+
+    checkpoint = Checkpoint(checkpoint_of(out), _fingerprint(dataset, settings))
+    history = fit(model, dataset, sampler, settings, checkpoint, progress)
+    weak_below = _export(model.cpu(), dataset, sampler, settings, out.resolve())
+    checkpoint.path.unlink(missing_ok=True)
+    precision = str(precision_on(device)).removeprefix("torch.")
+    return TrainingRun(str(out), device.type, precision, history, weak_below)
+
+
+def _sampler(dataset: Dataset, settings: Settings) -> NegativeSampler:
+    for name, instances in (("training", dataset.train), ("validation", dataset.validation)):
+        if not instances:
+            raise ChartsiftError(
+                f"No patient with an instance falls in the {name} split ({dataset.attrition.instances} "
+                "instances in all). Load more patients' notes and codes."
+            )
+    labels = [instance.labels for instance in dataset.train]
+    sampler = NegativeSampler(labels, len(dataset.hierarchy), settings.negative_rate)
+    if not any(sampler.weights(each).any() for each in labels):
+        raise ChartsiftError(
+            "Every training patient has the same diagnoses, so there are no negatives to learn from. "
+            "Load patients with other diagnoses, or widen --hierarchy."
+        )
+    return sampler
+
+
+def _sample(dataset: Dataset, descriptions: list[str], seed: int) -> list[str]:
+    chance = random.Random(seed)
+    sentences = [chance.choice(each.sentences) for each in chance.choices(dataset.train, k=PROJECTION_SAMPLE)]
+    return sentences + chance.sample(descriptions, min(len(descriptions), PROJECTION_SAMPLE // 2))
+
+
+def _fingerprint(dataset: Dataset, settings: Settings) -> str:
+    digest = hashlib.sha256(json.dumps([asdict(settings), dataset.hierarchy.nodes]).encode())
+    for instance in dataset.train:
+        digest.update(json.dumps([instance.sentences, *map(sorted, instance.labels)]).encode())
+    return digest.hexdigest()
+
+
+def _export(
+    model: EvidenceModel, dataset: Dataset, sampler: NegativeSampler, settings: Settings, out: Path
+) -> float:
+    """The folder appears whole or not at all, and only its owner can read it: weights can hold note text."""
+    with tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}") as private:
+        draft = Path(private, "model")
+        draft.mkdir(0o700)
+        model.save(draft)
+        if settings.query is not QueryEmbedding.DESCRIPTION or dataset.hierarchy is not icd10_tree():
+            dataset.hierarchy.save(draft)
+        update_manifest(draft, lexical_weight=0, weak_below=0, training=asdict(settings))
+        calibration = calibrate_on(load_ranker(draft), dataset, sampler)
+        update_manifest(draft, **calibration._asdict())
+        for file in draft.iterdir():
+            file.chmod(0o600)
+        draft.replace(out)
+    return calibration.weak_below
