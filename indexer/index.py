@@ -43,6 +43,7 @@ class Status:
 
 class Index:
     def __init__(self, folder: Path, address: str | None) -> None:
+        self.folder = folder
         self.store = _open_store(folder, address)
         self.models = ModelShelf(folder / "models")
         self._folder = WorkspaceFolder(folder)
