@@ -46,7 +46,8 @@ class Section:
 class Sections:
     def __init__(self, path: Path) -> None:
         try:
-            tables = tomllib.loads(path.read_text("utf-8-sig"))
+            self.source = path.read_text("utf-8-sig")
+            tables = tomllib.loads(self.source)
         except (OSError, ValueError) as error:
             raise ChartsiftError(f"Cannot read the section names in {path}: {error}") from error
         self._subheadings = frozenset(map(_plain, _strings(tables, "subheadings", path)))

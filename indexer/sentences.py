@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -101,7 +102,12 @@ def clinical_boundaries(text: str) -> Iterator[int]:
             yield after
 
 
-def spacy_boundaries(model: str) -> Splitter:
+def splitter_named(spacy_model: str | None) -> Splitter:
+    return _spacy_boundaries(spacy_model) if spacy_model else clinical_boundaries
+
+
+@cache
+def _spacy_boundaries(model: str) -> Splitter:
     """A splitter made of a spaCy pipeline, given by name or folder."""
     try:
         import spacy

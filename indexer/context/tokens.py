@@ -1,7 +1,7 @@
 """Tokens, which are words and punctuation marks, and phrases made of them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from indexer.words import WORD, fold
@@ -26,6 +26,10 @@ def phrase_of(text: str) -> Phrase:
     return tuple(map(form, TOKEN.findall(text)))
 
 
+def word_forms(text: str) -> Phrase:
+    return tuple(map(form, WORD.findall(text)))
+
+
 class PhraseFinder:
     """Finds listed phrases among tokens. Each phrase carries a set of bits."""
 
@@ -42,7 +46,3 @@ class PhraseFinder:
                 if phrase in self._phrases:
                     yield start, end, self._phrases[phrase]
                 end += 1
-
-
-def token_spans(text: str, start: int, end: int) -> Sequence[tuple[int, int]]:
-    return [match.span() for match in TOKEN.finditer(text, start, end)]

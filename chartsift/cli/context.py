@@ -1,0 +1,212 @@
+"""chartsift context learn, evaluate, explain and teach."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chartsift.cli.options import DEFAULT_WORKSPACE, Format, FormatOption, StoreOption, WorkspaceOption, emit
+from indexer.context.methods import MIN_APPEARANCES, MIN_GAIN, Method
+from ranker.errors import ChartsiftError
+
+app = typer.Typer(help="Learn, measure and inspect context tagging.", no_args_is_help=True)
+
+SHIPPED = Path("shipped")
+NOTHING = Path("nothing")
+
+MethodOption = Annotated[
+    Method, typer.Option(case_sensitive=False, help="Learned scope, or the paper's whole-sentence rule.")
+]
+StartOption = Annotated[
+    Path, typer.Option(help="The profile to go on from: a folder, `shipped`, or `nothing` to train afresh.")
+]
+PassagesOption = Annotated[
+    list[Path] | None,
+    typer.Option(help="Your marked passages: a file, or a folder of .txt files. Repeatable."),
+]
+LessonsOption = Annotated[Path | None, typer.Option(help="From `context teach`. Needs --start nothing.")]
+DictionaryOption = Annotated[
+    Path | None, typer.Option(help="Medical terms, one a line, or a UMLS MRCONSO.RRF. Default: ICD-10-CM.")
+]
+MinAOption = Annotated[int, typer.Option(min=1, help="Fewest appearances of a phrase in a context.")]
+MinIOption = Annotated[float, typer.Option(min=0, max=1, help="Least information gain of a phrase, in bits.")]
+
+
+@dataclass(frozen=True)
+class Learned:
+    profile: str
+    method: str
+    mentions: int
+    phrases: dict[str, int]
+    cues: dict[str, int]
+
+
+@app.command()
+def learn(
+    files: Annotated[list[Path] | None, typer.Argument(help="Tagged mentions, as JSON Lines.")] = None,
+    folder: Annotated[Path, typer.Option("--output", "-o", help="A new folder.")] = Path("context-profile"),
+    method: MethodOption = Method.SCOPE,
+    start: StartOption = SHIPPED,
+    passages: PassagesOption = None,
+    lessons: LessonsOption = None,
+    dictionary: DictionaryOption = None,
+    sections: Annotated[Path | None, typer.Option(help="Your own sections.toml.")] = None,
+    splitter: Annotated[str | None, typer.Option(help="A spaCy model to split sentences with.")] = None,
+    min_a: MinAOption = MIN_APPEARANCES,
+    min_i: MinIOption = MIN_GAIN,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    store: StoreOption = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Learn a context profile. No index changes until you activate it."""
+    from chartsift.cli import context_output as show
+    from indexer.context.learning import Learner
+    from indexer.context.mentions import read_mentions
+    from indexer.context.profile import check_destination, read_profile, write_profile
+
+    check_destination(folder)
+    mentions = read_mentions(files or [])
+    learner = Learner(
+        method=method,
+        start=None if start == NOTHING else read_profile(_named(start)),
+        passages=passages or (),
+        lessons=lessons,
+        dictionary=dictionary,
+        sections_file=sections,
+        splitter=splitter,
+        min_a=min_a,
+        min_i=min_i,
+        progress=show.progress,
+    )
+    profile = learner.learn(mentions)
+    write_profile(profile, folder)
+    phrases = {name: len(found) for name, found in profile.indicators.items()}
+    cues = {name: len(found) for name, found in profile.cues.items()}
+    emit(Learned(str(folder), method, len(mentions), phrases, cues), output, show.learned)
+
+
+@app.command()
+def evaluate(
+    files: Annotated[list[Path], typer.Argument(help="Tagged mentions, as JSON Lines.")],
+    profile: Annotated[
+        Path | None, typer.Option(help="Score this profile (a folder, or `shipped`), and learn nothing.")
+    ] = None,
+    test: Annotated[Path | None, typer.Option(help="Learn from FILES and score on these mentions.")] = None,
+    folds: Annotated[int | None, typer.Option(help="Cross-validate, keeping a sentence in one fold.")] = None,
+    context: Annotated[str | None, typer.Option(help="The context that retrieval leaves out.")] = None,
+    method: MethodOption = Method.SCOPE,
+    start: StartOption = NOTHING,
+    passages: PassagesOption = None,
+    lessons: LessonsOption = None,
+    dictionary: DictionaryOption = None,
+    min_a: MinAOption = MIN_APPEARANCES,
+    min_i: MinIOption = MIN_GAIN,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    store: StoreOption = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Precision, recall and F, and retrieval with and without context.
+
+    By default, learns from two thirds of the documents and tests on other terms in the rest.
+    """
+    from chartsift.cli import context_output as show
+    from indexer.context.evaluation import Split, fold_splits, judge, paper_split, summarize
+    from indexer.context.learning import Learner
+    from indexer.context.mentions import read_mentions
+    from indexer.context.profile import read_profile
+
+    if [profile, test, folds].count(None) < 2:
+        raise ChartsiftError("Give only one of --profile, --test and --folds.")
+    mentions = read_mentions(files)
+    if profile:
+        judged = judge(read_profile(_named(profile)), mentions)
+        emit(summarize(judged, f"profile {profile}", context), output, show.evaluation)
+        return
+    learner = Learner(
+        method=method,
+        start=None if start == NOTHING else read_profile(_named(start)),
+        passages=passages or (),
+        lessons=lessons,
+        dictionary=dictionary,
+        min_a=min_a,
+        min_i=min_i,
+        progress=show.progress,
+    )
+    if folds is not None:
+        protocol, splits = f"{folds} folds", list(fold_splits(mentions, folds, learner))
+    elif test:
+        protocol, splits = f"tested on {test}", [Split(mentions, read_mentions([test]))]
+    else:
+        protocol, splits = "other documents and other terms", [paper_split(mentions)]
+    judged = [verdict for split in splits for verdict in judge(learner.learn(split.learn), split.test)]
+    emit(summarize(judged, f"{method} method, {protocol}", context), output, show.evaluation)
+
+
+@app.command()
+def explain(
+    text: Annotated[str, typer.Argument(help="A sentence or a note, or - to read standard input.")],
+    profile: Annotated[
+        Path | None,
+        typer.Option(help="A folder, or `shipped`. Default: the profile of the workspace's index."),
+    ] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    store: StoreOption = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Show how a text is tagged, and which cue is behind each tag."""
+    from chartsift.cli import context_output as show
+    from indexer.context import explanation
+    from indexer.context.tagger import load_tagger
+
+    tagger = load_tagger(_named(profile) if profile else _active(workspace, store))
+    emit(explanation.explain(sys.stdin.read() if text == "-" else text, tagger), output, show.explanation)
+
+
+@app.command()
+def teach(
+    files: Annotated[list[Path], typer.Argument(help="Unlabelled notes: JSON Lines with a text field.")],
+    lessons: Annotated[Path, typer.Option("--output", "-o", help="A new file.")] = Path(
+        "context-lessons.json"
+    ),
+    model: Annotated[
+        str, typer.Option(help="A BERT-like model's name or folder.")
+    ] = "FacebookAI/roberta-base",
+    passages: PassagesOption = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    store: StoreOption = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Have a transformer mark unlabelled notes, for `learn --lessons`. Needs chartsift[train]."""
+    from chartsift.cli import context_output as show
+    from indexer.context.lessons import read_texts, write_lessons
+
+    if lessons.exists() or not lessons.parent.is_dir():
+        raise ChartsiftError(f"Cannot write {lessons}. Name a new file in a folder that exists.")
+    try:
+        from indexer.context.teacher import teach as make_lessons
+    except ImportError as error:
+        raise ChartsiftError("A teacher needs torch and transformers: install chartsift[train].") from error
+    made = make_lessons(read_texts(files), model, passages or (), show.progress)
+    write_lessons(made, lessons)
+    emit({"lessons": str(lessons), "sentences": len(made.passages)}, output, show.taught)
+
+
+def _named(profile: Path) -> Path:
+    from indexer.context.profile import SHIPPED_PROFILE
+
+    return SHIPPED_PROFILE if profile == SHIPPED else profile
+
+
+def _active(workspace: Path, store: str | None) -> Path:
+    if not (workspace.is_dir() or store):
+        return _named(SHIPPED)
+    from indexer.index import Index
+
+    index = Index(workspace, store)
+    try:
+        info = index.store.info()
+    finally:
+        index.store.close()
+    return index.models.find(info.profile) if info else _named(SHIPPED)

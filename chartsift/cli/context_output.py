@@ -1,0 +1,85 @@
+"""What the context commands print."""
+
+import shlex
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.table import Table
+
+from chartsift.cli.display import counted, plain, say
+
+if TYPE_CHECKING:
+    from chartsift.cli.context import Learned
+    from indexer.context.evaluation import Evaluation, Score
+    from indexer.context.explanation import Explanation
+
+AXIS_COLOURS = {
+    "negated": "red",
+    "uncertain": "yellow",
+    "historical": "blue",
+    "hypothetical": "magenta",
+    "other_person": "cyan",
+}
+_QUERIES_SHOWN = 15
+
+
+def progress(message: str) -> None:
+    say(message, stderr=True)
+
+
+def learned(result: "Learned") -> None:
+    say(f"Learned {result.profile} from {counted(result.mentions, 'mention')} by the {result.method} method.")
+    for name in dict.fromkeys([*result.cues, *result.phrases]):
+        cues = f", {counted(result.cues[name], 'cue')}" if name in result.cues else ""
+        say(f"{name}: {counted(result.phrases.get(name, 0), 'phrase')} by information gain{cues}", indent=2)
+    say(f"To use it: chartsift context activate {shlex.quote(result.profile)}")
+
+
+def taught(result: Mapping[str, object]) -> None:
+    say(f"Marked {result['sentences']:,} sentences.")
+    say(
+        f"To use them: chartsift context learn --start nothing --lessons {shlex.quote(str(result['lessons']))}"
+    )
+
+
+def evaluation(result: "Evaluation") -> None:
+    say(f"{counted(result.mentions, 'mention')}; {result.protocol}")
+    contexts = Table("context", "precision", "recall", "F", "labelled so", box=None)
+    for name, score in result.contexts.items():
+        contexts.add_row(name, *_figures(score), str(score.gold))
+    Console().print(contexts)
+    say()
+    say(f"Documents retrieved without context, and with {result.retrieval_context} mentions left out")
+    queries = Table("query", "documents", "P", "R", "F", "P with", "R with", "F with", box=None)
+    for row in [result.all_queries, *result.queries[:_QUERIES_SHOWN]]:
+        figures = [*_figures(row.without_context), *_figures(row.with_context)]
+        queries.add_row(plain(row.query), str(row.without_context.predicted), *figures)
+    Console().print(queries)
+    if len(result.queries) > _QUERIES_SHOWN:
+        say(f"These are the commonest of {len(result.queries):,} queries; --format json gives all.")
+
+
+def explanation(result: "Explanation") -> None:
+    for sentence in result.sentences:
+        line = plain(sentence.text)
+        notes = []
+        for run in sentence.runs:
+            for cue in run.context.cues:
+                colour = AXIS_COLOURS[cue.axis]
+                line.stylize(colour, run.start - sentence.start, run.end - sentence.start)
+                if sentence.start <= cue.start < sentence.end:
+                    line.stylize(
+                        f"bold underline {colour}", cue.start - sentence.start, cue.end - sentence.start
+                    )
+                source = f' ({"section" if cue.is_section else "cue"} "{cue.text}")'
+                notes.append(plain(f"{cue.axis.replace('_', ' ')}: ", colour) + plain(run.text + source))
+        say(line + plain(f"  [{sentence.section}]" if sentence.section else "", "dim"))
+        for note in notes or [plain("affirmed", "dim")]:
+            say(note, indent=2)
+
+
+def _figures(score: "Score") -> list[str]:
+    """A dash stands for a figure with nothing to divide by."""
+    figures = (score.precision, score.predicted), (score.recall, score.gold), (score.f1, score.gold)
+    return [f"{figure:.3f}" if count else "-" for figure, count in figures]

@@ -1,0 +1,51 @@
+"""A text's sentences, divided into runs of words that share a context."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from indexer.context.tagger import Tagger
+from indexer.context.verdict import Context, span_context
+from indexer.words import find_words
+
+
+@dataclass(frozen=True)
+class Run:
+    text: str
+    start: int
+    end: int
+    context: Context
+
+
+@dataclass(frozen=True)
+class ExplainedSentence:
+    """`runs` holds only the words that are on some axis."""
+
+    text: str
+    start: int
+    end: int
+    section: str
+    runs: list[Run]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    sentences: list[ExplainedSentence]
+
+
+def explain(text: str, tagger: Tagger) -> Explanation:
+    annotation = tagger.annotate([text])[0]
+    sentences = []
+    for start, end, section in annotation.sentences:
+        scopes = [scope for scope in annotation.scopes if scope.start < end and start < scope.end]
+        words = [
+            (first, last, span_context(text, scopes, first, first))
+            for first, last in find_words(text, start, end)
+        ]
+        runs = []
+        for context, group in groupby(words, key=lambda word: word[2]):
+            beyond_cues = [w for w in group if not any(cue.start <= w[0] < cue.end for cue in context.cues)]
+            if context.cues and beyond_cues:
+                first, last = beyond_cues[0][0], beyond_cues[-1][1]
+                runs.append(Run(text[first:last], first, last, context))
+        sentences.append(ExplainedSentence(text[start:end], start, end, section, runs))
+    return Explanation(sentences)

@@ -1,0 +1,67 @@
+"""A note's sentences and sections, and the stretches of it that a cue can reach across."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from indexer.context.tags import Scope
+from indexer.sections import Heading, Sections
+from indexer.sentences import (
+    BULLET,
+    LONGEST_SENTENCE,
+    Sentence,
+    Splitter,
+    clinical_boundaries,
+    split_sentences,
+)
+
+_SHORT_ANSWER = 25
+_UNFINISHED_LEAD = re.compile(r"(?i:\b(?:if|for|of|include|includes|denies|following|develop|have|notice))$")
+
+
+class Layout(NamedTuple):
+    headings: list[Heading]
+    sentences: list[Sentence]
+    section_scopes: list[Scope]
+
+
+def lay_out(text: str, sections: Sections, splitter: Splitter = clinical_boundaries) -> Layout:
+    headings = sections.headings(text)
+    limits = [*(heading.start for heading in headings[1:]), len(text)]
+    scopes = [
+        Scope(axes, heading.start, heading.end, heading.start, sections.reach(text, heading, limit), True)
+        for heading, limit in zip(headings, limits, strict=False)
+        if (axes := sections.axes(heading.section))
+    ]
+    return Layout(headings, split_sentences(text, headings, splitter), scopes)
+
+
+def statements(text: str, layout: Layout, may_hold_cue: Callable[[str], bool]) -> Iterator[Sentence]:
+    """The sentences, except that a lead-in is joined to its list ("Return if:") or answer ("Drains:")."""
+    sentences = layout.sentences
+    heading_starts = {heading.start for heading in layout.headings}
+    covered = {scope.cue_end for scope in layout.section_scopes}
+    number = 0
+    while number < len(sentences):
+        start, end, section = sentences[number]
+        number += 1
+        leads = text[end - 1] == ":" or _UNFINISHED_LEAD.search(text, max(start, end - 10), end)
+        if leads and end not in covered:
+            opens_list = may_hold_cue(text[start:end])
+            first = number
+            while number < len(sentences) and sentences[number].end - start <= LONGEST_SENTENCE:
+                item = sentences[number]
+                if item.section != section or item.start in heading_starts or text[item.end - 1] == ":":
+                    break
+                if number == first:
+                    joins = opens_list or item.end - item.start <= _SHORT_ANSWER
+                else:
+                    joins = opens_list and _continues_list(text, end, item.start)
+                if not joins:
+                    break
+                end, number = item.end, number + 1
+        yield Sentence(start, end, section)
+
+
+def _continues_list(text: str, end: int, start: int) -> bool:
+    return bool(BULLET.match(text, start)) or (text[end - 1] != "." and text.count("\n", end, start) == 1)

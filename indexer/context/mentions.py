@@ -1,0 +1,85 @@
+"""Tagged mentions: a span of a text, and whether it is in each context."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from indexer.context.files import numbered_lines
+from indexer.sections import AXES
+from indexer.words import find_words, fold
+from ranker.errors import ChartsiftError
+
+CONTEXT_NAME = re.compile(r"[a-z][a-z0-9_]*")
+
+_ANSWERS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Mention:
+    """`start` and `end` take in whole words. A context that is not in `contexts` was not labelled."""
+
+    document: str
+    text: str
+    start: int
+    end: int
+    contexts: dict[str, bool]
+
+    @property
+    def words(self) -> list[tuple[int, int]]:
+        return find_words(self.text, self.start, self.end)
+
+    @property
+    def term(self) -> str:
+        return " ".join(fold(self.text[start:end]) for start, end in self.words)
+
+
+def read_mentions(paths: Iterable[Path]) -> list[Mention]:
+    """Read JSON Lines with text, start, end, an optional doc, and true or false for each context."""
+    mentions = []
+    for path in paths:
+        before = len(mentions)
+        for number, line in numbered_lines(path):
+            try:
+                mentions.append(_mention(json.loads(line)))
+            except json.JSONDecodeError:
+                raise ChartsiftError(f"{path}, line {number}: not JSON. Write one object a line.") from None
+            except ValueError as error:
+                raise ChartsiftError(f"{path}, line {number}: {error}.") from None
+        if len(mentions) == before:
+            raise ChartsiftError(f"{path} holds no mentions.")
+    return mentions
+
+
+def context_names(mentions: Iterable[Mention]) -> list[str]:
+    return list(dict.fromkeys(name for mention in mentions for name in mention.contexts))
+
+
+def _mention(given: Any) -> Mention:
+    if not isinstance(given, dict):
+        raise ValueError("a mention must be a JSON object")
+    row = {re.sub(r"[\s-]+", "_", key.strip().lower()): value for key, value in given.items()}
+    text, start, end = row.get("text"), row.get("start"), row.get("end")
+    if not (isinstance(text, str) and type(start) is int and type(end) is int):
+        raise ValueError("a mention needs text (a string), and start and end (whole numbers)")
+    words = [word for word in find_words(text) if start < word[1] and word[0] < end]
+    if not (0 <= start < end <= len(text) and words):
+        raise ValueError(f"start {start} and end {end} mark no word in a text of {len(text)} characters")
+    return Mention(str(row.get("doc") or text), text, words[0][0], words[-1][1], _contexts(row))
+
+
+def _contexts(row: dict[str, Any]) -> dict[str, bool]:
+    contexts = {}
+    for name, value in row.items():
+        answer = _ANSWERS.get(value.strip().lower(), value) if isinstance(value, str) else value
+        if isinstance(answer, bool) or (name in AXES and answer in (0, 1)):
+            if not CONTEXT_NAME.fullmatch(name):
+                raise ValueError("name each context with letters, digits and underscores")
+            contexts[name] = bool(answer)
+        elif name in AXES and answer is not None:
+            raise ValueError(f"{name} must be true or false")
+    if not contexts:
+        raise ValueError('a mention needs at least one context, such as "negated": true')
+    return contexts

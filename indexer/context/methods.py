@@ -1,0 +1,11 @@
+"""The choices and defaults of learning a profile. The command line reads them without loading numpy."""
+
+from enum import StrEnum
+
+MIN_APPEARANCES = 5
+MIN_GAIN = 0.03
+
+
+class Method(StrEnum):
+    SCOPE = "scope"  # cues and their reach are learned
+    PAPER = "paper"  # any profile phrase puts its whole sentence in the context

@@ -1,0 +1,139 @@
+"""A context profile, and the folder that holds one."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from indexer.context.features import FIXED_ROWS
+from indexer.context.files import numbered_lines
+from indexer.context.methods import Method
+from indexer.context.network import WEIGHT_STEP, Network
+from indexer.context.tokens import Phrase, phrase_of
+from indexer.sections import AXES, Sections
+from ranker.errors import ChartsiftError
+
+FORMAT_VERSION = 1
+SHIPPED_PROFILE = Path(__file__).parent / "data" / "profile"
+SECTIONS_FILE = "sections.toml"
+
+_SETTINGS, _WEIGHTS, _WORDS = "profile.json", "scope.safetensors", "scope_words.json"
+_GAINS, _CUES = ".gain.tsv", ".cues.txt"
+_GAIN_HEADER = "phrase\tinformation_gain\tin_context\tappearances"
+
+
+class Indicator(NamedTuple):
+    """A phrase of the context paper's profile, and the evidence for it."""
+
+    phrase: Phrase
+    gain: float
+    in_context: int
+    appearances: int
+
+
+@dataclass(frozen=True)
+class Profile:
+    """`indicators` serve the paper's rule; `cues` and `network` serve the learned scope."""
+
+    method: Method
+    sections: Sections
+    indicators: dict[str, list[Indicator]]
+    cues: dict[str, list[Phrase]]
+    network: Network | None = None
+    splitter: str | None = None
+
+
+def axes_by_phrase(lists: dict[str, list[Phrase]]) -> dict[Phrase, int]:
+    axes: dict[Phrase, int] = {}
+    for name, axis in AXES.items():
+        for phrase in lists.get(name, []):
+            axes[phrase] = axes.get(phrase, 0) | int(axis)
+    return axes
+
+
+def read_profile(folder: Path) -> Profile:
+    if not (folder / _SETTINGS).is_file():
+        raise ChartsiftError(f"{folder} is not a context profile. Make one with `chartsift context learn`.")
+    try:
+        settings = json.loads((folder / _SETTINGS).read_text("utf-8-sig"))
+        if settings["format"] != FORMAT_VERSION:
+            raise ChartsiftError(
+                f"The profile in {folder} has format {settings['format']}, and this chartsift reads format "
+                f"{FORMAT_VERSION}. Learn it again with `chartsift context learn`."
+            )
+        method = Method(settings["method"])
+        learned = method is Method.SCOPE
+        return Profile(
+            method,
+            Sections(folder / SECTIONS_FILE),
+            {name: _read_indicators(folder / f"{name}{_GAINS}") for name in settings["contexts"]},
+            {name: _read_cues(folder / f"{name}{_CUES}") for name in AXES if learned},
+            _read_network(folder) if learned else None,
+            settings.get("splitter"),
+        )
+    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+        raise ChartsiftError(
+            f"The profile in {folder} is damaged ({error}). Restore it, or learn it again."
+        ) from error
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse a folder whose files writing a profile would destroy or mix with."""
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise ChartsiftError(f"{folder} already exists. Name a new or empty folder for the profile.")
+
+
+def write_profile(profile: Profile, folder: Path) -> None:
+    """Write a new folder, for its owner alone: it holds words from the labelled notes."""
+    check_destination(folder)
+    files = {SECTIONS_FILE: profile.sections.source}
+    for name, indicators in profile.indicators.items():
+        rows = (f"{' '.join(i.phrase)}\t{i.gain:.5f}\t{i.in_context}\t{i.appearances}\n" for i in indicators)
+        files[name + _GAINS] = _GAIN_HEADER + "\n" + "".join(rows)
+    for name, cues in profile.cues.items():
+        files[name + _CUES] = "".join(" ".join(cue) + "\n" for cue in cues)
+    settings = {"method": profile.method, "contexts": list(profile.indicators), "splitter": profile.splitter}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.chmod(0o700)
+        if network := profile.network:
+            files[_WORDS] = json.dumps({"triggers": sorted(network.triggers), "rows": network.vocabulary})
+            steps = {name: (values / WEIGHT_STEP).astype(np.int8) for name, values in network.weights.items()}
+            (folder / _WEIGHTS).write_bytes(save(steps))
+        # Last, so that an interrupted run leaves nothing that loads.
+        files[_SETTINGS] = json.dumps({"format": FORMAT_VERSION, **settings}, indent=2) + "\n"
+        for name, content in files.items():
+            (folder / name).write_text(content, "utf-8", newline="\n")
+    except OSError as error:
+        raise ChartsiftError(f"Cannot write the profile to {folder}: {error.strerror}.") from error
+
+
+def _read_cues(path: Path) -> list[Phrase]:
+    return [phrase_of(line) for _, line in numbered_lines(path)]
+
+
+def _read_indicators(path: Path) -> list[Indicator]:
+    indicators = []
+    for number, line in numbered_lines(path):
+        if line != _GAIN_HEADER:
+            phrase, gain, in_context, appearances, *_ = [*line.split("\t"), "0", "0", "0"]
+            try:
+                indicators.append(
+                    Indicator(phrase_of(phrase), float(gain), int(in_context), int(appearances))
+                )
+            except ValueError:
+                raise ChartsiftError(f"{path}, line {number}: only numbers may follow the phrase.") from None
+    return indicators
+
+
+def _read_network(folder: Path) -> Network:
+    words = json.loads((folder / _WORDS).read_text("utf-8"))
+    steps = load_file(folder / _WEIGHTS)
+    if len(words["rows"]) != len(steps["embeddings"]) or words["rows"][: len(FIXED_ROWS)] != FIXED_ROWS:
+        raise ValueError(f"{_WORDS} does not belong to {_WEIGHTS}")
+    weights = {name: values.astype(np.float32) * np.float32(WEIGHT_STEP) for name, values in steps.items()}
+    return Network(words["rows"], frozenset(words["triggers"]), weights)

@@ -1,0 +1,104 @@
+"""More examples from few: other findings in the same places, longer lists, and clauses joined together."""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from indexer.context.examples import Example
+from indexer.context.features import Tokens
+from indexer.context.network import AFTER_CUE, BEFORE_CUE, CUE, OUTSIDE, ROLE_COUNT
+from indexer.context.tags import AXIS_COUNT
+from indexer.context.tokens import Phrase
+
+_LIST_MARKS = frozenset({",", "and", "or", "."})
+_SUBJECTS = frozenset({"he", "she", "there", "patient", "pt"})
+_FUNCTION_WORDS = frozenset(
+    """a an the he she it they there this that his her their which who but so is are was were be been has have
+    had with to for in on at as by from now then also any all both please""".split()  # noqa: SIM905
+)
+_LONGEST_FINDING = 3
+_AFFIRMED = np.tile(np.arange(ROLE_COUNT) == OUTSIDE, (1, AXIS_COUNT, 1))
+
+
+class Variations:
+    """Findings are the short items of marked lists, such as "night sweats" in a list of denials."""
+
+    def __init__(self, examples: Sequence[Example], triggers: frozenset[str]) -> None:
+        self._chance = random.Random(0)
+        self._examples = examples
+        self._known = {
+            item for example in examples for item in _list_items(example) if triggers.isdisjoint(item)
+        }
+        self._findings = sorted(self._known)
+        self._modifiers = sorted({item[0] for item in self._known if len(item) > 1})
+        self._clauses = [e for e in examples if e.forms[0] in _SUBJECTS and len(e.allowed) < 16]
+
+    def of(self, example: Example) -> Example:
+        chance = self._chance
+        for start, end in reversed(list(self._slots(example))):
+            if chance.random() < 0.6:
+                example = self._refilled(example, start, end)
+        if example.tokens.written[-1] == "." and len(example.allowed) > 1:
+            draw = chance.random()
+            last = len(example.allowed) - 1
+            if draw < 0.15:
+                return _spliced(example, last, last + 1, (), _AFFIRMED[:0])
+            if draw < 0.3 and self._clauses:
+                clause = chance.choice(self._clauses)
+                link = chance.choice([(";",), (",",), (",", "but"), (",", "and"), ("and",), ("but",), (".",)])
+                words = (*link, clause.tokens.written[0].lower(), *clause.tokens.written[1:])
+                allowed = np.concatenate([*[_AFFIRMED] * len(link), clause.allowed])
+                return _spliced(example, last, last + 1, words, allowed)
+        return example
+
+    def _slots(self, example: Example) -> Iterator[tuple[int, int]]:
+        forms, start = example.forms, 0
+        while start < len(forms):
+            ends = range(min(start + _LONGEST_FINDING, len(forms)), start, -1)
+            end = next((end for end in ends if forms[start:end] in self._known), None)
+            if end and not example.allowed[start:end, :, CUE].any():
+                yield start, end
+            start = end or start + 1
+
+    def _refilled(self, example: Example, start: int, end: int) -> Example:
+        chance = self._chance
+        words = chance.choice(self._findings)
+        if chance.random() < 0.25:
+            words = (*chance.choices(self._modifiers, k=chance.randint(1, 2)), *words)
+        forms, allowed = example.forms, example.allowed
+        before_comma = forms[end : end + 1] == (",",) and (allowed[end] == allowed[start]).all()
+        if before_comma and _in_scope(example, start, end + 1) and chance.random() < 0.4:
+            for finding in chance.choices(self._findings, k=chance.randint(1, 6)):
+                words = (*words, ",", *finding)
+        if example.tokens.written[start].istitle():
+            words = (words[0].title(), *words[1:])
+        return _spliced(example, start, end, words, np.repeat(allowed[start : start + 1], len(words), 0))
+
+
+def _list_items(example: Example) -> Iterator[Phrase]:
+    forms = example.forms
+    marks = [at for at, word in enumerate(forms) if word in _LIST_MARKS]
+    for before, after in pairwise(marks):
+        item = forms[before + 1 : after]
+        plain = all(word.isalpha() and word not in _FUNCTION_WORDS for word in item)
+        if plain and 0 < len(item) <= _LONGEST_FINDING and _in_scope(example, before, after):
+            yield item
+
+
+def _in_scope(example: Example, start: int, end: int) -> bool:
+    allowed = example.allowed[start:end]
+    reached = (allowed[:, :, AFTER_CUE] | allowed[:, :, BEFORE_CUE]) & ~allowed[:, :, OUTSIDE]
+    return bool(reached.all(0).any())
+
+
+def _spliced(example: Example, start: int, end: int, words: Phrase, allowed: np.ndarray) -> Example:
+    _, gaps, written, section = example.tokens
+    new_gaps = [" " if word[0].isalnum() else "" for word in words]
+    if words and written[start][0].isalnum():
+        new_gaps[0] = gaps[start]
+    tokens = Tokens(
+        0, (*gaps[:start], *new_gaps, *gaps[end:]), (*written[:start], *words, *written[end:]), section
+    )
+    return Example(tokens, np.concatenate([example.allowed[:start], allowed, example.allowed[end:]]))
