@@ -17,7 +17,7 @@ _IRREGULAR_PAIRS = """
     sequestra:sequestrum sera:serum sputa:sputum swollen:swell teeth:tooth testes:testis tore:tear
     torn:tear varices:varix viscera:viscus women:woman
     akis:aki amis:ami lrtis:lrti mris:mri nstemis:nstemi ppis:ppi ssris:ssri stemis:stemi stis:sti
-    uris:uri urtis:urti utis:uti
+    mis:mi pes:pe uris:uri urtis:urti utis:uti
 """
 _IRREGULAR = dict(pair.split(":") for pair in _IRREGULAR_PAIRS.split())
 
@@ -25,6 +25,7 @@ _IRREGULAR = dict(pair.split(":") for pair in _IRREGULAR_PAIRS.split())
 _WHOLE_WORDS = """
     aids ards burning clubbing crps cupping dressing evening fasting graves hearing lens lining marked mini
     nursing pcos pitting pons pots sids sirs spotting staging stroking tearing wasting
+    apls hlhs mods pres pudding vats
 """
 _WHOLE = frozenset(_WHOLE_WORDS.split())
 

@@ -76,9 +76,9 @@ def create_app(queries: Queries, token: str) -> Flask:
     def cohort() -> dict[str, Any]:
         return asdict(queries.cohort(**_body(CohortRequest)))
 
-    @app.post("/api/v1/breakdown")
-    def breakdown() -> dict[str, Any]:
-        return asdict(queries.breakdown(**_body(CohortRequest)))
+    @app.post("/api/v1/report")
+    def report() -> dict[str, Any]:
+        return asdict(queries.report(**_body(CohortRequest)))
 
     @app.post("/api/v1/search")
     def search() -> dict[str, Any]:

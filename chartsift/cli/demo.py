@@ -12,7 +12,9 @@ from chartsift.cli.options import Format, FormatOption, emit
 if TYPE_CHECKING:
     from chartsift import Workspace
 
-NOTES = Path(__file__).parent.parent / "demo" / "notes.jsonl"
+FILES = [
+    Path(__file__).parent.parent / "demo" / name for name in ("notes.jsonl", "patients.csv", "codes.csv")
+]
 FINDING = "pulmonary embolism"
 PATIENT, DIAGNOSIS = "P001", "normal pressure hydrocephalus"
 _SENTENCES_SHOWN = 6
@@ -28,44 +30,38 @@ def demo(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Index fictional patients, find a cohort, and rank one patient's evidence."""
-    from dataclasses import asdict
-
     from chartsift.cli import display
 
     with chartsift.Workspace(workspace, store) as opened:
         _refuse_other_notes(opened)
         with display.note_progress("Indexed") as progress:
-            report = opened.index(NOTES, progress=progress)
-        results: dict[str, Any] = {
-            "index": report,
-            "cohort": opened.cohort(FINDING),
-            "breakdown": opened.breakdown(FINDING),
+            indexed = opened.index(FILES, progress=progress)
+        results = {
+            "index": indexed,
+            "cohort": opened.report(FINDING),
             "evidence": opened.evidence(PATIENT, DIAGNOSIS, top=_SENTENCES_SHOWN),
         }
-        emit(
-            {name: asdict(result) for name, result in results.items()},
-            output,
-            lambda _: _tour(opened, results),
-        )
+        emit(results, output, lambda results: _tour(opened, results))
     if output is Format.TEXT:
-        display.say(f"Try: chartsift search 'family:cancer' --workspace {shlex.quote(str(workspace))}")
+        where = ["--workspace", str(workspace), *(["--store", "ADDRESS"] if store else [])]
+        display.say(f"Try: chartsift search family:cancer {shlex.join(where)}")
 
 
 def _refuse_other_notes(workspace: "Workspace") -> None:
-    from indexer.readers.events import ReadNote
-    from indexer.readers.notes import open_notes
+    import json
 
     if workspace.status().notes:
-        own = {(row.note.key, row.note.patient_id) for row in open_notes(NOTES) if isinstance(row, ReadNote)}
+        rows = map(json.loads, FILES[0].read_bytes().splitlines())
+        own = {(row["note_id"], row["patient_id"]) for row in rows}
         with workspace.snapshot() as snapshot:
-            if any((stored.note.key, stored.note.patient_id) not in own for stored in snapshot.notes()):
+            if any((stored.note.note_id, stored.note.patient_id) not in own for stored in snapshot.notes()):
                 raise chartsift.ChartsiftError(
                     "This index holds other notes. Give the demo a new --workspace."
                 )
 
 
 def _tour(workspace: "Workspace", results: dict[str, Any]) -> None:
-    from chartsift.cli.display import counted, plain, say, show_breakdown, show_evidence, show_hit
+    from chartsift.cli.display import counted, plain, say, show_evidence, show_hit, show_report
 
     status = workspace.status()
     say(
@@ -73,15 +69,10 @@ def _tour(workspace: "Workspace", results: dict[str, Any]) -> None:
     )
     say()
     say(plain(f"$ chartsift cohort '{FINDING}'", "bold green"))
-    say(plain(f"{counted(results['cohort'].patient_count, 'patient')}: {results['cohort'].read_as}", "bold"))
-    best = {hit.patient_id: hit for hit in reversed(workspace.search(FINDING, top=100).hits)}
-    for patient in sorted(best):
-        show_hit(best[patient])
+    show_report(results["cohort"])
     say()
-    show_breakdown(results["breakdown"])
-    for context in ("negated", "uncertain", "family", "hypothetical"):
-        for hit in workspace.search(f"{context}:{FINDING} AND NOT {FINDING}", top=1).hits:
-            show_hit(hit)
+    for reason in results["cohort"].terms[0].kept_out_by:
+        show_hit(workspace.search(reason.query, top=1).hits[0])
     say()
     say(plain(f"$ chartsift evidence {PATIENT} '{DIAGNOSIS}'", "bold green"))
     show_evidence(results["evidence"])

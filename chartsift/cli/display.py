@@ -11,7 +11,8 @@ from rich.text import Text
 
 if TYPE_CHECKING:
     from indexer.loading import Progress as ProgressCallback
-    from query_api.cohort import Breakdown
+    from query_api.cohort.evaluation import Reading
+    from query_api.cohort.report import Report
     from query_api.evidence.ranking import Evidence, EvidenceHit
     from query_api.hits import Hit
 
@@ -61,12 +62,43 @@ def show_notices(notices: Iterable[str]) -> None:
         say(plain(f"Note: {notice}", "yellow"), stderr=True)
 
 
-def show_breakdown(breakdown: "Breakdown") -> None:
-    for term in breakdown.terms:
+def show_reading(reading: "Reading", heading: str) -> None:
+    show_notices(reading.notices)
+    say(plain(f"{heading}: {reading.read_as}", "bold"))
+    for term in reading.searched:
+        if term.capitals_only:
+            say(plain(f"{term.typed}: in capitals only", "dim"))
+        lists = {
+            "also searched": term.also,
+            "not searched, as ambiguous": term.offered,
+            "turned off": term.turned_off,
+        }
+        for label, names in lists.items():
+            if names:
+                say(plain(f"{term.typed}: {label}: {'; '.join(names)}", "dim"))
+    for criterion, codes in reading.codes_searched.items():
+        say(plain(f"{criterion}: {' '.join(codes) or 'no patient has such a code'}", "dim"))
+
+
+def show_report(report: "Report") -> None:
+    show_reading(report, f"{counted(report.patient_count, 'patient')}, {counted(report.note_count, 'note')}")
+    if len(report.attrition) > 2:
+        say()
+        for step in report.attrition:
+            say(f"{step.remaining:>9,}  {step.criterion}" + f"  (-{step.removed:,})" * bool(step.removed))
+    for member in report.patients:
+        say()
+        dates = " to ".join(dict.fromkeys(filter(None, (member.first_date, member.last_date))))
+        facts = ", ".join(filter(None, (dates, counted(member.note_count, "note"), *member.codes)))
+        say(plain(member.patient_id, "bold cyan") + plain(f"  {facts}", "dim"))
+        for hit in member.sentences[:1]:
+            say(_highlighted(hit), indent=2)
+    for term in report.terms:
         if term.kept_out:
-            reasons = ", ".join(f"{count:,} {name}" for name, count in term.kept_out_by.items() if count)
-            line = f"Context kept out {counted(term.kept_out, 'patient')} from {term.term}"
-            say(line + (f" ({reasons})" if reasons else ""))
+            say()
+            say(f"Context kept {counted(term.kept_out, 'patient')} out of {term.term}")
+            for reason in term.kept_out_by:
+                say(plain(f"{reason.patients:>7,} {reason.context:<13}") + plain(reason.query, "dim"))
 
 
 def show_hit(hit: "Hit") -> None:

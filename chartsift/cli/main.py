@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from chartsift.cli import activation, codes, context, demo, indexing, queries, ranker, serve
+from chartsift.cli import activation, codes, context, demo, indexing, lists, queries, ranker, serve, studies
 from ranker.errors import ChartsiftError
 
 FAILED = 1
@@ -17,12 +17,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, indexing, queries, serve):
+for commands in (demo, indexing, queries, studies, serve):
     app.add_typer(commands.app)
 context.app.command()(activation.activate)
 ranker.app.command()(activation.activate)
 for name, group in {"codes": codes, "context": context, "ranker": ranker}.items():
     app.add_typer(group.app, name=name)
+app.add_typer(lists.app, name="list")
 
 
 def main() -> None:

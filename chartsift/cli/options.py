@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -31,13 +31,13 @@ StoreOption = Annotated[
     ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print.")]
+ReplaceOption = Annotated[bool, typer.Option("--replace", help="Overwrite what has this name.")]
 WorkersOption = Annotated[int, typer.Option("--workers", help="Processes that split, tag and embed.")]
 
 
 def emit(result: Result, output: Format, render: Callable[[Result], None]) -> None:
     """Print a result to stdout: as JSON under the result's own names, or through `render`."""
     if output is Format.JSON:
-        plain: Any = asdict(result) if is_dataclass(result) and not isinstance(result, type) else result
-        typer.echo(json.dumps(plain))
+        typer.echo(json.dumps(result, default=asdict))
     else:
         render(result)

@@ -8,8 +8,11 @@ import chartsift
 from chartsift.cli.options import DEFAULT_WORKSPACE, Format, FormatOption, StoreOption, WorkspaceOption, emit
 
 if TYPE_CHECKING:
-    from query_api.cohort import Cohort
-    from query_api.search import SearchResult
+    from query_api.cohort.report import Report
+    from query_api.cohort.search import SearchResult
+    from query_api.cohort.suggestions import Suggestion
+
+_PATIENTS_SHOWN = 20
 
 app = typer.Typer()
 
@@ -20,23 +23,47 @@ TopOption = Annotated[int, typer.Option(help="How many sentences to show.")]
 @app.command()
 def cohort(
     query: QueryArgument,
+    show: Annotated[int | None, typer.Option(help="How many patients to show with their sentences.")] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     store: StoreOption = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """List every patient who satisfies a query."""
+    """Find every patient who satisfies a query."""
     from chartsift.cli import display
 
-    def render(result: "Cohort") -> None:
-        display.show_notices(result.notices)
-        display.say(
-            display.plain(f"{display.counted(result.patient_count, 'patient')}: {result.read_as}", "bold")
-        )
-        display.show_breakdown(opened.breakdown(query))
-        typer.echo("\n".join(result.patient_ids))
+    def render(report: "Report") -> None:
+        display.show_report(report)
+        if rest := report.patient_ids[len(report.patients) :]:
+            display.say()
+            display.say(f"{display.counted(len(rest), 'more patient')}: {' '.join(rest)}")
 
     with chartsift.Workspace(workspace, store) as opened:
-        emit(opened.cohort(query), output, render)
+        if output is Format.JSON and show is None:
+            emit(opened.cohort(query), output, print)
+        else:
+            emit(opened.report(query, _PATIENTS_SHOWN if show is None else show), output, render)
+
+
+@app.command()
+def suggest(
+    query: QueryArgument,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    store: StoreOption = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """List misspellings, related words and abbreviations in the index that a query does not find."""
+    from chartsift.cli import display
+
+    def render(suggestions: list["Suggestion"]) -> None:
+        for each in suggestions:
+            display.say(
+                f"{each.typed}: {each.suggestion} ({each.kind}, {display.counted(each.patients, 'patient')})"
+            )
+        if not suggestions:
+            display.say("Nothing to suggest.")
+
+    with chartsift.Workspace(workspace, store) as opened:
+        emit(opened.suggest(query), output, render)
 
 
 @app.command()
@@ -51,11 +78,10 @@ def search(
     from chartsift.cli import display
 
     def render(result: "SearchResult") -> None:
-        display.show_notices(result.notices)
         found = (
             f"{display.counted(result.total, 'sentence')}, {display.counted(result.patient_count, 'patient')}"
         )
-        display.say(display.plain(f"{found}: {result.read_as}", "bold"))
+        display.show_reading(result, found)
         for hit in result.hits:
             display.show_hit(hit)
         if result.total > len(result.hits):

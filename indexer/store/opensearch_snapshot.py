@@ -83,7 +83,7 @@ class OpenSearchSnapshot:
         return close | seen
 
     def notes(self) -> Iterator[StoredNote]:
-        return map(_stored_note, self._hits([_EVERYTHING], size=_NOTES_PER_PAGE))
+        return map(stored_note, self._hits([_EVERYTHING], size=_NOTES_PER_PAGE))
 
     def notes_matching(self, terms: Sequence[Term], patients: Collection[str]) -> Iterator[StoredNote]:
         ordered, queries = sorted(patients), compile_terms(terms)
@@ -91,13 +91,13 @@ class OpenSearchSnapshot:
             theirs = {"terms": {"patient_id": ordered[start : start + _ROWS_PER_PAGE]}}
             pages = (self._hits([query, theirs], size=_NOTES_PER_PAGE) for query in queries)
             for _, same_note in groupby(heapq.merge(*pages, key=itemgetter("sort")), itemgetter("sort")):
-                yield _stored_note(next(same_note))
+                yield stored_note(next(same_note))
 
     def notes_of(self, patient_id: str) -> list[StoredNote]:
         hits = self._hits(
             [{"term": {"patient_id": patient_id}}], size=_NOTES_PER_PAGE, docvalue_fields=["vectors"]
         )
-        return list(map(_stored_note, hits))
+        return list(map(stored_note, hits))
 
     def _exists(self, query: Json) -> bool:
         return bool(self._search(query, size=1, _source=False)["hits"]["hits"])
@@ -141,7 +141,7 @@ class OpenSearchSnapshot:
         return reply
 
 
-def _stored_note(hit: Json) -> StoredNote:
+def stored_note(hit: Json) -> StoredNote:
     source = hit["_source"]
     (vectors,) = hit.get("fields", {}).get("vectors", [""])
     note = Note(*(source[field] for field in NOTE_FIELDS))

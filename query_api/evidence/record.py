@@ -10,7 +10,7 @@ from indexer.dates import earliest, is_before
 from indexer.matching import TaggedSentence, tagged_sentences
 from indexer.notes import StoredNote
 from indexer.store.info import IndexInfo
-from indexer.store.snapshot import Snapshot
+from query_api.cohort.sources import Sources
 from ranker.errors import ChartsiftError
 from ranker.interface import Vectors
 
@@ -29,13 +29,14 @@ class LeftOut:
 
 
 class Record:
-    def __init__(self, snapshot: Snapshot, patient_id: str, before: str | None) -> None:
-        whole = snapshot.notes_of(patient_id) if _is_text(patient_id) else []
+    def __init__(self, sources: Sources, patient_id: str, before: str | None) -> None:
+        is_askable = _is_text(patient_id) and sources.may_see(patient_id)
+        whole = sources.snapshot.notes_of(patient_id) if is_askable else []
         if not whole:
             raise UnknownPatientError(
                 "No patient has this id in the index. Check its letter case and leading zeros."
             )
-        self.info: IndexInfo = snapshot.info
+        self.info: IndexInfo = sources.snapshot.info
         kept = [stored for stored in whole if before is None or is_before(stored.note.date, before)]
         self.notes = sorted(kept, key=_by_date, reverse=True)
         """Latest first, and undated last."""

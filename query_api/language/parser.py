@@ -1,16 +1,36 @@
-"""From tokens to criteria. NEAR binds tightest, then NOT, AND and OR."""
+"""From tokens to criteria. NEAR binds tightest, then limits, links (SAME NOTE, BEFORE), NOT, AND and OR."""
 
-from difflib import get_close_matches
+import re
+from datetime import date
 
 from query_api.language.contexts import CONTEXT_PREFIXES, clash, spelled_out
-from query_api.language.errors import QueryError
+from query_api.language.errors import QueryError, choices
 from query_api.language.lexer import Token, tokens
+from query_api.language.limits import LIMIT_NAMES, LimitReader, read_age
 from query_api.language.phrases import read_words
-from query_api.language.tree import And, Criterion, Mention, Not, Or, Words
+from query_api.language.tree import (
+    Age,
+    And,
+    Coded,
+    Criterion,
+    Listed,
+    Mention,
+    Name,
+    Not,
+    Or,
+    Range,
+    Related,
+    Sex,
+    Words,
+    has_codes,
+    is_dated,
+)
 
-MAX_DEPTH = 50
+MAX_DEPTH = 40
 MAX_TERMS = 500
 MAX_WORDS_IN_TERM = 32
+MAX_DAYS = 100_000
+FACT_PREFIXES = ("code", "icd9", "icd10", "list", "age", "sex")
 
 Prefixes = frozenset[str]
 
@@ -39,24 +59,68 @@ class _Parser:
         while self._take("OR"):
             operands.append(self._all_of(prefixes, depth))
         if self._next.kind == "NEAR":
-            raise self._fault("NEAR joins words, not brackets.")
+            raise self._fault("NEAR joins only words. Put brackets, prefixes and limits around all of it.")
+        if self._next.kind == "limits":
+            raise self._fault("Put all the limits in one pair of square brackets, with commas between.")
         if self._next.kind not in (")", "end"):
-            raise self._fault("Put AND or OR before this, or quotes around the whole phrase.")
+            raise self._fault(
+                "Put AND or OR, in capitals, before this. Or put quotes around the whole phrase."
+            )
         return operands[0] if len(operands) == 1 else Or(tuple(operands))
 
     def _all_of(self, prefixes: Prefixes, depth: int) -> Criterion:
-        operands = [self._operand(prefixes, depth)]
+        operands = [self._linked(prefixes, depth)]
         while self._take("AND") or self._next.kind == "NOT":
-            operands.append(self._operand(prefixes, depth))
+            operands.append(self._linked(prefixes, depth))
         return operands[0] if len(operands) == 1 else And(tuple(operands))
 
-    def _operand(self, prefixes: Prefixes, depth: int) -> Criterion:
+    def _linked(self, prefixes: Prefixes, depth: int) -> Criterion:
         if depth > MAX_DEPTH:
-            raise self._fault(f"Brackets and NOT can nest {MAX_DEPTH} deep.")
+            raise self._fault(f"Brackets, NOT and links can nest {MAX_DEPTH} deep.")
         if self._take("NOT"):
-            return Not(self._operand(prefixes, depth + 1))
-        while self._next.kind == "prefix":
-            prefixes |= {self._prefix(prefixes)}
+            return Not(self._linked(prefixes, depth + 1))
+        left = self._operand(prefixes, depth)
+        if limits := self._take("limits"):
+            left = LimitReader(self._query, limits).apply(left)
+        link = self._take("link")
+        if link is None:
+            return left
+        related = Related(left, self._linked(prefixes, depth + 1), self._link(link))
+        if not is_dated(related):
+            raise self._fault(
+                "Each side of this must be words, codes or their OR: no AND, NOT or list.", link
+            )
+        if isinstance(related.link, str) and has_codes(related):
+            raise self._fault("A code has only a date. Write WITHIN 0 DAYS OF for the same day.", link)
+        return related
+
+    def _link(self, token: Token) -> str | Range:
+        keywords = token.text.upper().split()
+        first, last = keywords[0], keywords[-1]
+        if first == "SAME":
+            return last
+        if first != "WITHIN":
+            return Range(1, None) if first == "BEFORE" else Range(None, -1)
+        *nearest, furthest = (int(number[:20]) for number in re.findall(r"\d+", token.text))
+        low = nearest[0] if nearest else -furthest if last == "OF" else 1
+        if low > furthest or furthest > MAX_DAYS or (nearest and last == "OF"):
+            raise self._fault("Write WITHIN 90 DAYS OF, or WITHIN 0 TO 90 DAYS BEFORE or AFTER.", token)
+        return Range(-furthest, -low) if last == "AFTER" else Range(low, furthest)
+
+    def _operand(self, prefixes: Prefixes, depth: int) -> Criterion:
+        self._terms += self._next.kind != "("
+        if self._terms > MAX_TERMS:
+            raise self._fault(f"A query can have {MAX_TERMS} terms.")
+        while token := self._take("prefix"):
+            name = token.text.removesuffix(":").strip().lower()
+            if name in FACT_PREFIXES:
+                if prefixes:
+                    raise self._fault(
+                        f"{name}: has no context. Take it out from under {min(prefixes)}:.", token
+                    )
+                return self._fact(name)
+            self._check_context(name, prefixes, token)
+            prefixes |= {name}
         if opening := self._take("("):
             group = self._any_of(prefixes, depth + 1)
             if not self._take(")"):
@@ -64,41 +128,44 @@ class _Parser:
             return group
         return self._mention(prefixes)
 
-    def _prefix(self, others: Prefixes) -> str:
-        name = self._next.text.removesuffix(":").strip().lower()
-        if name not in CONTEXT_PREFIXES:
-            guess = "".join(
-                f" Did you mean {close}:?" for close in get_close_matches(name, CONTEXT_PREFIXES, 1)
-            )
+    def _check_context(self, name: str, others: Prefixes, token: Token) -> None:
+        if name in LIMIT_NAMES:
             raise self._fault(
-                f"There is no such prefix.{guess} The prefixes are {', '.join(CONTEXT_PREFIXES)}."
+                f"{name} is a limit. Put it after the words, like: effusion [{name}: ...]", token
             )
+        if name not in CONTEXT_PREFIXES:
+            raise self._fault(choices("prefix", name, (*CONTEXT_PREFIXES, *FACT_PREFIXES)), token)
         if other := clash(name, others):
-            raise self._fault(f"{name}: cannot be combined with {other}:.")
-        self._take("prefix")
-        return name
+            raise self._fault(f"{name}: cannot be combined with {other}:.", token)
+
+    def _fact(self, prefix: str) -> Criterion:
+        start, end, _ = self._text()
+        value = Name(" ".join(self._query[start:end].split()), start)
+        if prefix == "age":
+            return Age(read_age(self._query, value), date.today(), start)
+        if prefix == "list":
+            return Listed(value)
+        return Sex(value) if prefix == "sex" else Coded(prefix, value)
 
     def _mention(self, prefixes: Prefixes) -> Mention:
         first = self._next
-        self._terms += 1
-        if self._terms > MAX_TERMS:
-            raise self._fault(f"A query can have {MAX_TERMS} terms.")
-        near = [self._words()]
-        while self._take("NEAR"):
-            near.append(self._words())
+        near: list[Words] = []
+        while not near or self._take("NEAR"):
+            near.append(read_words(self._query, *self._text()))
         if sum(len(words.phrase) for words in near) > MAX_WORDS_IN_TERM:
             raise self._fault(f"A term can have {MAX_WORDS_IN_TERM} words. Search for a part of it.", first)
         return Mention(tuple(near), spelled_out(prefixes))
 
-    def _words(self) -> Words:
+    def _text(self) -> tuple[int, int, bool]:
+        """Where the next words start and end, and whether they are quoted."""
         if quoted := self._take("quoted"):
-            return read_words(self._query, quoted.position + 1, quoted.position + len(quoted.text) - 1, True)
+            return quoted.position + 1, quoted.position + len(quoted.text) - 1, True
         start = end = self._next.position
         while word := self._take("word"):
             end = word.position + len(word.text)
         if end == start:
             raise self._fault("A word or a quoted phrase is missing here.")
-        return read_words(self._query, start, end, False)
+        return start, end, False
 
     def _take(self, kind: str) -> Token | None:
         if self._next.kind != kind:

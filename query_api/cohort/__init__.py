@@ -1,0 +1,1 @@
+"""Which patients satisfy a query, and why."""

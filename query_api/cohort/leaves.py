@@ -1,0 +1,145 @@
+"""What each single criterion finds: words, a code, a list, an age or a sex."""
+
+from collections.abc import Collection, Iterable
+from itertools import product
+from math import prod
+
+from indexer.patients import SEXES
+from indexer.store.snapshot import NoteHeader
+from indexer.terms import Term
+from query_api.cohort.codes import code_events, select_codes
+from query_api.cohort.links import Event
+from query_api.cohort.sources import Sources
+from query_api.language.contexts import context_filter
+from query_api.language.errors import QueryError, choices
+from query_api.language.phrases import phrase_of
+from query_api.language.tree import Age, Coded, Limits, Listed, Mention, Name, Sex
+from query_api.periods import falls_within, is_aged
+from query_api.synonyms.expansion import Expansion, expand
+
+MAX_VARIANTS = 2000
+
+
+class Leaves:
+    def __init__(self, sources: Sources, query: str) -> None:
+        self._sources, self._query = sources, query
+        self._terms: dict[Mention, list[Term]] = {}
+        self.notices: dict[str, None] = {}
+        self.undated: set[Event] = set()
+        """Matches that a date condition had to leave out, for want of a date precise enough."""
+        self.codes_searched: dict[str, list[str]] = {}
+
+    def notice(self, text: str) -> None:
+        self.notices[text] = None
+
+    def expansions(self, mention: Mention) -> list[Expansion]:
+        return [expand(words, mention.limits, self._sources.thesaurus) for words in mention.near]
+
+    def terms(self, mention: Mention) -> list[Term]:
+        """The mention is there wherever any of these is."""
+        if mention not in self._terms:
+            pairs = zip(mention.near, self.expansions(mention), strict=True)
+            phrases = [[words.phrase, *map(phrase_of, expansion.also)] for words, expansion in pairs]
+            sections: list[str | None] = [None]
+            if mention.limits.section:
+                sections = [*sorted(self._named("section", mention.limits.section, self._sources.sections))]
+            if prod(map(len, phrases)) * len(sections) > MAX_VARIANTS:
+                reason = f"With its synonyms this is over {MAX_VARIANTS:,} searches. Quote some of its words."
+                raise QueryError(reason, self._query, mention.near[0].position)
+            context = context_filter(mention.contexts)
+            self._terms[mention] = [
+                Term(each, context, name) for each in product(*phrases) for name in sections
+            ]
+        return self._terms[mention]
+
+    def notes(self, mention: Mention) -> set[Event]:
+        headers: Iterable[NoteHeader] = self._sources.headers(self.terms(mention))
+        if mention.limits.type:
+            wanted = self._named("note type", mention.limits.type, self._sources.note_types)
+            headers = (header for header in headers if header.note_type in wanted)
+        return self._in_time(headers, mention.limits, mention.near[0].position)
+
+    def codes(self, coded: Coded) -> set[Event]:
+        database = self._sources.codes
+        selection = select_codes(database, coded, self._query, self._sources.own_hierarchy)
+        events = [
+            event
+            for event in code_events(database, selection.codes)
+            if self._sources.may_see(event.patient_id)
+        ]
+        self.codes_searched[str(coded)] = sorted({event.code for event in events})
+        doubtful = {
+            e.code for e in code_events(database, selection.doubtful) if self._sources.may_see(e.patient_id)
+        }
+        if doubtful:
+            self.notice(f"ICD-9 {', '.join(sorted(doubtful))}: only partly within {coded}, so left out.")
+        indexed = self._indexed({event.patient_id for event in events}, coded)
+        return self._in_time(
+            (e for e in events if e.patient_id in indexed), coded.limits, coded.code.position
+        )
+
+    def listed(self, listed: Listed) -> set[str]:
+        shelf = self._sources.shelf
+        (name,) = self._named("list", [listed.name], shelf.list_names())
+        return self._indexed(self._sources.visible(shelf.list_members(name)), listed)
+
+    def of_sex(self, sex: Sex) -> set[str]:
+        (wanted,) = self._named("sex", [sex.name], SEXES)
+        recorded = self._sources.patients.sexes()
+        if not recorded:
+            raise self._no_patient_table("sexes", sex.name.position)
+        return self._decided(
+            {p: recorded[p] == wanted if p in recorded else None for p in self._sources.everyone}, sex
+        )
+
+    def aged(self, age: Age) -> set[str]:
+        born, day = self._birth_dates(age.position), age.on.isoformat()
+        return self._decided({p: is_aged(born.get(p), day, *age.years) for p in self._sources.everyone}, age)
+
+    def _in_time(self, events: Iterable[Event], limits: Limits, position: int) -> set[Event]:
+        born = self._birth_dates(position) if limits.age else {}
+        kept = set()
+        for event in events:
+            verdicts = (
+                [falls_within(event.date, limits.start, limits.end)] if limits.start or limits.end else []
+            )
+            verdicts += [is_aged(born.get(event.patient_id), event.date, *limits.age)] if limits.age else []
+            if all(verdicts):
+                kept.add(event)
+            elif False not in verdicts:
+                self.undated.add(event)
+        return kept
+
+    def _decided(self, verdicts: dict[str, bool | None], criterion: Age | Sex) -> set[str]:
+        if unknown := sum(verdict is None for verdict in verdicts.values()):
+            self.notice(
+                f"Patients for whom {criterion} cannot be told, and who do not satisfy it: {unknown:,}."
+            )
+        return {patient for patient, verdict in verdicts.items() if verdict}
+
+    def _indexed(self, patients: set[str], criterion: Coded | Listed) -> set[str]:
+        if absent := len(patients - self._sources.everyone):
+            self.notice(f"Patients with {criterion} but no indexed note, who are left out: {absent:,}.")
+        return patients & self._sources.everyone
+
+    def _birth_dates(self, position: int) -> dict[str, str]:
+        if not self._sources.birth_dates:
+            raise self._no_patient_table("birth dates", position)
+        return self._sources.birth_dates
+
+    def _no_patient_table(self, missing: str, position: int) -> QueryError:
+        reason = f"No {missing} are loaded. Index a table with patient_id, birth_date and sex."
+        return QueryError(reason, self._query, position)
+
+    def _named(self, kind: str, names: Iterable[Name], valid: Collection[str]) -> set[str]:
+        found = set()
+        for name in names:
+            same = {each for each in valid if _plain(each) == _plain(name.text)}
+            if not same:
+                raise QueryError(choices(kind, name.text, valid), self._query, name.position)
+            found |= same
+        return found
+
+
+def _plain(name: str) -> list[str]:
+    return name.casefold().replace("_", " ").split()

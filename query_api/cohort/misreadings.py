@@ -1,0 +1,65 @@
+"""Catch terms that were probably meant as something else, before they give a silent zero."""
+
+import re
+from dataclasses import replace
+
+from query_api.cohort.leaves import Leaves
+from query_api.cohort.sources import Sources
+from query_api.language.errors import QueryError
+from query_api.language.tree import Criterion, Limits, Mention, Words, mentions
+
+_OPERATOR_LOOKALIKE = re.compile(
+    r"(?<![\w-])(?:and|or|not|near|before|after|same (?:note|encounter)|within \d+)(?![\w-])|[,;]",
+    re.IGNORECASE,
+)
+_PASTED_CUES = {
+    "negated": r"no(?: (?:evidence|signs?|history) of)?|denies|denied|without|negative for|nil",
+    "family": r"family history of|fhx?(?: of)?",
+    "historical": r"history of|hx of|h/o",
+    "uncertain": r"possible|probable|suspected|rule out|r/o|\?",
+}
+_SIGN = re.compile(r"(?<=[^\W_])[-+](?=\s|$)|[<>≤≥]")
+
+
+def check_reading(query: str, criterion: Criterion, sources: Sources, leaves: Leaves) -> None:
+    """A doubtful phrase gets a notice. If no note has it, in any context, it is an error instead."""
+
+    def is_anywhere(words: Words, limits: Limits) -> bool:
+        anywhere = Mention((words,), ("any",), Limits(without=limits.without, synonyms=limits.synonyms))
+        return bool(sources.note_counts(leaves.terms(anywhere)))
+
+    for mention in mentions(criterion):
+        for words in mention.near:
+            if sign := _SIGN.search(words.written):
+                leaves.notice(f"The {sign[0]} in {words} is not searched for: only words and numbers are.")
+            doubt = None if words.quoted or sources.thesaurus.knows(words.written) else _doubt(words)
+            if doubt and not is_anywhere(words, mention.limits):
+                reason = (
+                    f"No note has this as one phrase. {doubt[1]} To search for the phrase, put it in quotes."
+                )
+                raise QueryError(reason, query, words.position + doubt[0])
+            if doubt:
+                leaves.notice(f'"{words.written}" was read as one phrase. {doubt[1]}')
+            elif not sources.note_counts(leaves.terms(mention)) and not is_anywhere(words, mention.limits):
+                leaves.notice(f"No note has {words}, in any context. Check the spelling, or try fewer words.")
+    _check_turned_off(criterion, leaves)
+
+
+def _check_turned_off(criterion: Criterion, leaves: Leaves) -> None:
+    for name in dict.fromkeys(name for mention in mentions(criterion) for name in mention.limits.without):
+        alone = (
+            replace(m, limits=Limits(without=(name,)))
+            for m in mentions(criterion)
+            if name in m.limits.without
+        )
+        if not any(expansion.turned_off for mention in alone for expansion in leaves.expansions(mention)):
+            leaves.notice(f"without: {name} turned nothing off, since no term expands to it.")
+
+
+def _doubt(words: Words) -> tuple[int, str] | None:
+    for context, cues in _PASTED_CUES.items():
+        if cue := re.match(rf"(?:{cues})(?: |(?<=\?)\b)", words.written, re.IGNORECASE):
+            return 0, f"To find every way of saying that, write {context}:{words.written[cue.end() :]}."
+    if lookalike := _OPERATOR_LOOKALIKE.search(words.written):
+        return lookalike.start(), "To combine terms, write operators such as AND, OR and NOT in capitals."
+    return None

@@ -1,0 +1,152 @@
+"""A cohort with all that a study has to say about how it came about."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from indexer.store.snapshot import NoteHeader
+from query_api.cohort.codes import CodeEvent
+from query_api.cohort.evaluation import Cohort, Evaluation
+from query_api.cohort.links import Event, by_patient
+from query_api.hits import Hit, hit_fields
+from query_api.language.tree import And, Criterion, Mention, Not, mentions
+from ranker.errors import ChartsiftError
+
+MAX_PAGE = 1000
+SENTENCES_PER_PATIENT = 50
+_OTHER_CONTEXTS = ("negated", "uncertain", "family", "hypothetical")
+
+
+@dataclass(frozen=True)
+class Step:
+    criterion: str
+    remaining: int
+    removed: int
+
+
+@dataclass(frozen=True)
+class KeptOut:
+    context: str
+    patients: int
+    query: str
+    """Finds exactly these patients, and their sentences."""
+
+
+@dataclass(frozen=True)
+class TermReport:
+    term: str
+    matched: int
+    kept_out: int
+    """Patients whose notes have the words, but never in the context asked for."""
+    kept_out_by: list[KeptOut]
+    """Those patients by the contexts they have instead. One patient can have several."""
+
+
+@dataclass(frozen=True)
+class Period:
+    period: str | None
+    """A month; a year for notes dated only so; None for undated notes."""
+    notes: int
+    patients: int
+
+
+@dataclass(frozen=True)
+class Member:
+    patient_id: str
+    first_date: str | None
+    last_date: str | None
+    note_count: int
+    codes: list[str]
+
+
+@dataclass(frozen=True)
+class MemberDetail(Member):
+    sentence_count: int
+    sentences: list[Hit]
+    """The earliest fifty."""
+
+
+@dataclass(frozen=True)
+class Report(Cohort):
+    attrition: list[Step]
+    terms: list[TermReport]
+    timeline: list[Period]
+    patients: list[MemberDetail]
+    """The page asked for."""
+
+
+def report(evaluation: Evaluation, limit: int, offset: int, only: Collection[str] | None) -> Report:
+    if not 0 <= limit <= MAX_PAGE or offset < 0:
+        raise ChartsiftError(f"A page has 0 to {MAX_PAGE:,} patients, from an offset of 0 or more.")
+    chosen = evaluation.patients if only is None else evaluation.patients.intersection(only)
+    return Report(
+        **vars(evaluation.cohort()),
+        attrition=attrition(evaluation),
+        terms=[_term_report(evaluation, mention) for mention in mentions(evaluation.criterion)],
+        timeline=_timeline(evaluation),
+        patients=_details(evaluation, sorted(chosen)[offset : offset + limit]),
+    )
+
+
+def attrition(evaluation: Evaluation) -> list[Step]:
+    remaining = evaluation.sources.everyone
+    steps = [Step("all indexed patients", len(remaining), 0)]
+    for criterion in _conditions(evaluation.criterion):
+        remaining = remaining & evaluation.satisfying(criterion)
+        steps.append(Step(str(criterion), len(remaining), steps[-1].remaining - len(remaining)))
+    return steps
+
+
+def members(evaluation: Evaluation, patient_ids: list[str]) -> Iterator[Member]:
+    events = by_patient(_all_support(evaluation))
+    for patient_id in patient_ids:
+        own = events.get(patient_id, [])
+        dates = [event.date for event in own if event.date]
+        notes = sum(isinstance(event, NoteHeader) for event in own)
+        codes = sorted({event.code for event in own if isinstance(event, CodeEvent)})
+        yield Member(patient_id, min(dates, default=None), max(dates, default=None), notes, codes)
+
+
+def _conditions(criterion: Criterion) -> list[Criterion]:
+    if isinstance(criterion, And):
+        return [condition for operand in criterion.operands for condition in _conditions(operand)]
+    return [criterion]
+
+
+def _all_support(evaluation: Evaluation) -> set[Event]:
+    return set().union(*evaluation.support.values())
+
+
+def _term_report(evaluation: Evaluation, mention: Mention) -> TermReport:
+    matched = evaluation.satisfying(mention)
+    kept_out = evaluation.satisfying(replace(mention, contexts=("any",))) - matched
+    reasons = []
+    for context in _OTHER_CONTEXTS if kept_out else ():
+        instead = replace(mention, contexts=(context,))
+        if count := len(kept_out & evaluation.satisfying(instead)):
+            reasons.append(KeptOut(context, count, str(And((instead, Not(mention))))))
+    return TermReport(str(mention), len(matched), len(kept_out), reasons)
+
+
+def _timeline(evaluation: Evaluation) -> list[Period]:
+    months = defaultdict(list)
+    for event in _all_support(evaluation):
+        if isinstance(event, NoteHeader):
+            months[(event.date or "")[: len("2021-03")]].append(event.patient_id)
+    return [Period(month or None, len(own), len(set(own))) for month, own in sorted(months.items())]
+
+
+def _details(evaluation: Evaluation, patient_ids: list[str]) -> list[MemberDetail]:
+    hits = defaultdict(list)
+    for sentence, found in evaluation.sentences(set(patient_ids)):
+        spans = sorted({span for own in found.values() for span in own})
+        hits[sentence.stored.note.patient_id].append(Hit(**hit_fields(sentence, 0.0, spans)))
+    details = []
+    for member in members(evaluation, patient_ids):
+        own = sorted(
+            hits[member.patient_id], key=lambda hit: (hit.date or "~", hit.source, hit.note_id, hit.start)
+        )
+        details.append(
+            MemberDetail(**vars(member), sentence_count=len(own), sentences=own[:SENTENCES_PER_PATIENT])
+        )
+    return details

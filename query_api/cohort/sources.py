@@ -1,0 +1,77 @@
+"""All that a query can read, each part as of one moment and cut down to the patients the viewer may see."""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import ExitStack
+from functools import cached_property
+
+from indexer.databases import Database
+from indexer.index import Index
+from indexer.models import kept_tagger
+from indexer.patients import PatientTable, PatientView
+from indexer.store.snapshot import NoteHeader, Snapshot
+from indexer.terms import Term
+from query_api.studies.shelf import Shelf
+from query_api.synonyms.thesaurus import Thesaurus, thesaurus_of
+from ranker.hierarchy import Hierarchy
+from ranker.questions import own_hierarchy
+
+
+class Sources:
+    def __init__(
+        self, index: Index, snapshot: Snapshot, shelf: Shelf, study: set[str] | None, open_views: ExitStack
+    ) -> None:
+        self.snapshot = snapshot
+        self.shelf = shelf
+        self._index, self._study, self._open_views = index, study, open_views
+        self._counts: dict[tuple[Term, ...], dict[str, int]] = {}
+
+    def may_see(self, patient_id: str) -> bool:
+        return self._study is None or patient_id in self._study
+
+    def visible(self, patient_ids: Iterable[str]) -> set[str]:
+        return set(filter(self.may_see, patient_ids))
+
+    @cached_property
+    def everyone(self) -> set[str]:
+        """Every patient with an indexed note."""
+        return self.visible(self.snapshot.patient_ids())
+
+    def note_counts(self, terms: Sequence[Term]) -> dict[str, int]:
+        key = tuple(terms)
+        if key not in self._counts:
+            counts = self.snapshot.patients_matching(terms)
+            self._counts[key] = (
+                counts if self._study is None else {p: counts[p] for p in self.visible(counts)}
+            )
+        return self._counts[key]
+
+    def headers(self, terms: Sequence[Term]) -> list[NoteHeader]:
+        return [header for header in self.snapshot.headers_matching(terms) if self.may_see(header.patient_id)]
+
+    @cached_property
+    def thesaurus(self) -> Thesaurus:
+        return thesaurus_of(self._index.folder)
+
+    @cached_property
+    def note_types(self) -> set[str]:
+        return self.snapshot.note_types()
+
+    @cached_property
+    def sections(self) -> Collection[str]:
+        return kept_tagger(self._index.models.find(self.snapshot.info.profile)).section_names
+
+    def own_hierarchy(self) -> Hierarchy | None:
+        return own_hierarchy(self._index.models.find(self.snapshot.info.ranker))
+
+    @cached_property
+    def patients(self) -> PatientView:
+        return self._open_views.enter_context(PatientTable(self._index.folder).view())
+
+    @cached_property
+    def birth_dates(self) -> dict[str, str]:
+        return self.patients.birth_dates()
+
+    @cached_property
+    def codes(self) -> sqlite3.Connection:
+        return self._open_views.enter_context(Database(self._index.folder, "codes").reading())

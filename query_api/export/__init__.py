@@ -1,0 +1,1 @@
+"""A cohort as a table, streamed and complete."""

@@ -1,0 +1,151 @@
+"""The limits in square brackets after a criterion."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from typing import Any
+
+from indexer.dates import DateError, earliest, parse_date
+from query_api.language.errors import QueryError, choices
+from query_api.language.lexer import QUOTED, QUOTES, Token
+from query_api.language.tree import (
+    Age,
+    And,
+    AtLeast,
+    Coded,
+    Criterion,
+    Limits,
+    Mention,
+    Name,
+    Not,
+    Or,
+    Range,
+    Related,
+    has_codes,
+    is_dated,
+)
+from query_api.periods import days_of
+
+LIMIT_NAMES = ("section", "type", "from", "to", "age", "notes", "days", "without", "synonyms", "on")
+
+_FIELDS = {"from": "start", "to": "end"}
+_KEY = re.compile(rf"{QUOTED}|(?:^|,)\s*(?P<key>\w+)\s*[:=]")
+_VALUE = re.compile(
+    rf"(?P<quoted>{QUOTED})|(?!(?:OR|or)\s)(?:(?!\s+(?:OR|or)\s)[^,{QUOTES}])+|(?P<joiner>OR|or)"
+)
+_AGE = re.compile(
+    r"(?P<sign>[<>]=?|[≤≥=]|)(?P<years>\d{1,3})|(?P<low>\d{1,3}|)(?:\.\.|-|–|to|\+$)(?P<high>\d{1,3}|)"
+)
+
+
+def read_age(query: str, value: Name) -> Range:
+    match = _AGE.fullmatch("".join(value.text.split()))
+    if match and match["years"]:
+        years, sign = int(match["years"]), match["sign"]
+        low = {">": years + 1, "<": None, "<=": None, "≤": None}.get(sign, years)
+        high = {"<": years - 1, ">": None, ">=": None, "≥": None}.get(sign, years)
+    else:
+        low, high = (int(end) if end else None for end in (match.group("low", "high") if match else ("", "")))
+    if (low is None and high is None) or (high is not None and (low or 0) > high):
+        raise QueryError("Write an age in whole years, like 18..65, >=65 or <18.", query, value.position)
+    return Range(low, high)
+
+
+class LimitReader:
+    def __init__(self, query: str, token: Token) -> None:
+        self._query, self._token = query, token
+
+    def apply(self, criterion: Criterion) -> Criterion:
+        given: dict[str, Any] = {}
+        for key, value in self._entries():
+            if key.text in given:
+                raise self._fault(f"{key.text} is given twice. Join values with OR.", key.position)
+            given[key.text] = self._value(key.text, value)
+        if on := given.pop("on", None):
+            if not isinstance(criterion, Age) or len(on) != len("2021-03-04"):
+                raise self._fault("on gives the day at which an age is taken: age:18..65 [on: 2021-03-04].")
+            criterion = replace(criterion, on=earliest(on).date())
+        notes, days = given.pop("notes", None), given.pop("days", None)
+        limits = Limits(**{_FIELDS.get(key, key): value for key, value in given.items()})
+        criterion = self._on_leaves(criterion, limits)
+        if not (notes or days):
+            return criterion
+        if not is_dated(criterion):
+            raise self._fault("Notes and days are counted for words, codes and their OR, not for AND or NOT.")
+        if notes and has_codes(criterion):
+            raise self._fault("A code is in no note. Count its days instead.")
+        return AtLeast(criterion, notes, days)
+
+    def _entries(self) -> Iterator[tuple[Name, Name]]:
+        inside, offset = self._token.text[1:-1], self._token.position + 1
+        keys = [match for match in _KEY.finditer(inside) if match["key"]]
+        if not keys or keys[0].start():
+            raise self._fault("Square brackets hold limits, like [section: findings, from: 2020].")
+        for key, end in zip(keys, [*(key.start() for key in keys[1:]), len(inside)], strict=True):
+            name = Name(key["key"].lower(), offset + key.start("key"))
+            if name.text not in LIMIT_NAMES:
+                raise self._fault(choices("limit", name.text, LIMIT_NAMES), name.position)
+            value = inside[key.end() : end]
+            yield name, Name(value.strip(), offset + end - len(value.lstrip()))
+
+    def _value(self, key: str, value: Name) -> object:
+        if key in ("section", "type", "without"):
+            return self._names(value)
+        if key == "age":
+            return read_age(self._query, value)
+        if key == "synonyms":
+            if value.text.lower() not in ("on", "off"):
+                raise self._fault("Write synonyms: off.", value.position)
+            return value.text.lower() == "on"
+        if key in ("notes", "days"):
+            if not re.fullmatch(r"[1-9]\d{0,5}", value.text):
+                raise self._fault(f"Write the least number of {key}, like {key}: 2.", value.position)
+            return int(value.text)
+        try:
+            return parse_date(value.text.strip(QUOTES))
+        except DateError as error:
+            raise self._fault(f"{str(error).capitalize()}.", value.position) from None
+
+    def _names(self, value: Name) -> tuple[Name, ...]:
+        names, rest = [], value.text
+        while rest:
+            match = _VALUE.match(rest)
+            if match and not match["joiner"]:
+                names.append(
+                    Name(match[0].strip(QUOTES).strip(), value.position + len(value.text) - len(rest))
+                )
+            rest = rest[match.end() if match else 1 :].lstrip()
+        if not names or not all(name.text for name in names):
+            raise self._fault("A name is missing here.", value.position)
+        return tuple(names)
+
+    def _on_leaves(self, criterion: Criterion, limits: Limits) -> Criterion:
+        if isinstance(criterion, And | Or):
+            return replace(criterion, operands=tuple(self._on_leaves(o, limits) for o in criterion.operands))
+        if isinstance(criterion, Not | AtLeast):
+            return replace(criterion, operand=self._on_leaves(criterion.operand, limits))
+        if isinstance(criterion, Related):
+            left, right = self._on_leaves(criterion.left, limits), self._on_leaves(criterion.right, limits)
+            return Related(left, right, criterion.link)
+        if isinstance(criterion, Mention):
+            return replace(criterion, limits=self._merged(criterion.limits, limits))
+        limits = replace(limits, without=(), synonyms=True)  # only words have synonyms
+        if isinstance(criterion, Coded) and not (limits.section or limits.type):
+            return replace(criterion, limits=self._merged(criterion.limits, limits))
+        if limits != Limits():
+            raise self._fault(f"These limits cannot apply to {criterion}. Put them on the words instead.")
+        return criterion
+
+    def _merged(self, inner: Limits, outer: Limits) -> Limits:
+        added = {f.name: getattr(outer, f.name) for f in fields(outer) if getattr(outer, f.name) != f.default}
+        added["without"] = tuple(dict.fromkeys(inner.without + outer.without))
+        for name in added.keys() - {"without", "synonyms"}:
+            if getattr(inner, name) not in (None, (), added[name]):
+                raise self._fault("A term inside already has another limit of this kind. Keep one of them.")
+        merged = replace(inner, **added)
+        if merged.start and merged.end and days_of(merged.start)[0] > days_of(merged.end)[1]:
+            raise self._fault("from is later than to.")
+        return merged
+
+    def _fault(self, reason: str, position: int | None = None) -> QueryError:
+        return QueryError(reason, self._query, self._token.position if position is None else position)

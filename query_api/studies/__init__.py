@@ -1,0 +1,1 @@
+"""Work that researchers keep: patient lists, saved queries and their reviews."""

@@ -1,0 +1,125 @@
+"""Named patient lists."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from query_api.cohort.evaluation import Evaluation
+from query_api.cohort.sources import Sources
+from query_api.desk import Desk
+from query_api.studies.id_files import ids_in
+from query_api.studies.shelf import now
+from ranker.errors import ChartsiftError
+
+OPERATIONS: dict[str, Callable[[set[str], set[str]], set[str]]] = {
+    "union": set.union,
+    "intersection": set.intersection,
+    "difference": set.difference,
+}
+_UNKNOWN_LISTED = 10
+
+
+@dataclass(frozen=True)
+class PatientList:
+    name: str
+    patient_count: int
+    patient_ids: list[str]
+    unknown: list[int] = field(default_factory=list)
+    """The lines, or places in what was given, whose id is of no known patient and was left out."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    only_first: list[str]
+    both: list[str]
+    only_second: list[str]
+
+
+class Lists:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._shelf = desk.shelf
+
+    def sizes(self) -> dict[str, int]:
+        return {name: self.get(name).patient_count for name in self._shelf.list_names()}
+
+    def get(self, name: str) -> PatientList:
+        members = sorted(self._members(name))
+        return PatientList(name, len(members), members)
+
+    def from_query(self, name: str, query: str, *, replace: bool = False) -> PatientList:
+        """The cohort as it is now."""
+        return self._save(name, self._desk.read(lambda sources: Evaluation(sources, query).patients), replace)
+
+    def from_ids(
+        self, name: str, ids: Iterable[str], *, replace: bool = False, skip_unknown: bool = False
+    ) -> PatientList:
+        """From patient ids, MRNs or other aliases."""
+        numbered = [(number, str(given).strip(), None) for number, given in enumerate(ids, 1)]
+        return self._resolved(name, numbered, "item", replace, skip_unknown)
+
+    def from_file(
+        self, name: str, path: str | os.PathLike[str], *, replace: bool = False, skip_unknown: bool = False
+    ) -> PatientList:
+        """From a table with a patient_id or mrn column, or from a file of one id a line."""
+        return self._resolved(name, list(ids_in(Path(path))), f"{path}, line", replace, skip_unknown)
+
+    def combine(
+        self, name: str, operation: str, first: str, second: str, *, replace: bool = False
+    ) -> PatientList:
+        if operation not in OPERATIONS:
+            raise ChartsiftError(f"Lists combine by {', '.join(OPERATIONS)}.")
+        return self._save(name, OPERATIONS[operation](self._members(first), self._members(second)), replace)
+
+    def compare(self, first: str, second: str) -> Comparison:
+        left, right = self._members(first), self._members(second)
+        return Comparison(sorted(left - right), sorted(left & right), sorted(right - left))
+
+    def delete(self, name: str) -> None:
+        with self._shelf.database.writing() as connection:
+            self._shelf.remove(
+                connection, self._shelf.existing(connection, "lists", name), "lists", "list_members"
+            )
+
+    def _members(self, name: str) -> set[str]:
+        return self._desk.visible(self._shelf.list_members(name))
+
+    def _resolved(
+        self,
+        name: str,
+        ids: Sequence[tuple[int, str, str | None]],
+        place: str,
+        replace: bool,
+        skip_unknown: bool,
+    ) -> PatientList:
+        found = self._desk.read(
+            lambda sources: {n: _patients_called(sources, given, kind) for n, given, kind in ids}
+        )
+        if shared := [number for number, patients in found.items() if len(patients) > 1]:
+            raise ChartsiftError(
+                f"{place} {shared[0]}: this id could mean several patients. Head the column patient_id or mrn."
+            )
+        unknown = [number for number, patients in found.items() if not patients]
+        if unknown and not skip_unknown:
+            raise ChartsiftError(
+                f"{place} {', '.join(map(str, unknown[:_UNKNOWN_LISTED]))}: no patient has this id "
+                f"({len(unknown):,} of {len(found):,} in all). Check leading zeros, or ask to skip unknown ids."
+            )
+        saved = self._save(name, set().union(*found.values()), replace)
+        return PatientList(saved.name, saved.patient_count, saved.patient_ids, unknown)
+
+    def _save(self, name: str, members: set[str], replace: bool) -> PatientList:
+        with self._shelf.database.writing() as connection:
+            name = self._shelf.unused(connection, "lists", name, replace)
+            connection.execute(
+                "INSERT OR REPLACE INTO lists VALUES (?, ?, ?)", (self._shelf.study, name, now())
+            )
+            self._shelf.set_members(connection, "list_members", name, members)
+        return PatientList(name, len(members), sorted(members))
+
+
+def _patients_called(sources: Sources, given: str, kind: str | None) -> set[str]:
+    by_id = {given} if kind != "mrn" and (given in sources.everyone or sources.patients.get(given)) else set()
+    by_alias = sources.patients.known_as(given) if kind != "patient_id" else []
+    return sources.visible({*by_id, *by_alias})

@@ -1,0 +1,126 @@
+"""Verdicts on a saved query's patients, and its precision from a random sample."""
+
+import hashlib
+import math
+from collections import Counter
+from dataclasses import astuple, dataclass
+from statistics import NormalDist
+
+from query_api.desk import Desk
+from query_api.evidence.record import UnknownPatientError
+from query_api.studies.shelf import now
+from ranker.errors import ChartsiftError
+
+VERDICTS = ("include", "exclude", "unsure")
+MAX_COMMENT_CHARACTERS = 10_000
+MAX_SEED = 2**31
+_Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Review:
+    patient_id: str
+    verdict: str
+    comment: str
+    reviewer: str
+    reviewed_at: str
+
+
+@dataclass(frozen=True)
+class Sample:
+    seed: int
+    patient_ids: list[str]
+    include: int
+    exclude: int
+    unsure: int
+    unreviewed: int
+    precision: float | None
+    """include / (include + exclude), within the sample only."""
+    interval: tuple[float, float] | None
+    """Wilson's, at 95%."""
+
+
+def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
+    spread = _Z / (trials + _Z**2) * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4)
+    return max(0.0, centre - spread), min(1.0, centre + spread)
+
+
+class Reviews:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._shelf = desk.shelf
+
+    def of(self, name: str) -> list[Review]:
+        with self._shelf.database.reading() as connection:
+            rows = connection.execute(
+                "SELECT patient_id, verdict, comment, reviewer, reviewed_at FROM reviews WHERE study = ? AND name = ?",
+                (self._shelf.study, self._shelf.existing(connection, "queries", name)),
+            ).fetchall()
+        visible = self._desk.visible(row[0] for row in rows)
+        return [Review(*row) for row in sorted(rows) if row[0] in visible]
+
+    def mark(self, name: str, patient_id: str, verdict: str, comment: str = "") -> Review:
+        if verdict.lower() not in VERDICTS:
+            raise ChartsiftError(f"A verdict is one of: {', '.join(VERDICTS)}.")
+        if len(comment) > MAX_COMMENT_CHARACTERS:
+            raise ChartsiftError(f"A comment can have {MAX_COMMENT_CHARACTERS:,} characters.")
+        review = Review(patient_id, verdict.lower(), comment, self._desk.viewer.name, now())
+        with self._shelf.database.writing() as connection:
+            name = self._shelf.existing(connection, "queries", name)
+            tables = ("query_members", "sample_members", "reviews")
+            known = any(self._shelf.holds(connection, table, name, patient_id) for table in tables)
+            if not (known and self._desk.visible([patient_id])):
+                raise UnknownPatientError(
+                    "This patient was not in the query's last run. Check the id, or run it again."
+                )
+            connection.execute(
+                "INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (self._shelf.study, name, *astuple(review)),
+            )
+        return review
+
+    def draw_sample(self, name: str, size: int, seed: int = 0) -> Sample:
+        """From the last run. One seed gives one order of patients, so a larger sample holds the smaller."""
+        if size < 1 or not 0 <= seed < MAX_SEED:
+            raise ChartsiftError(
+                f"A sample needs a size of 1 or more, and a seed from 0 to {MAX_SEED - 1:,}."
+            )
+        with self._shelf.database.writing() as connection:
+            name = self._shelf.existing(connection, "queries", name)
+            members = self._desk.visible(self._shelf.members(connection, "query_members", name))
+            self._shelf.set_members(connection, "sample_members", name, _shuffled(members, seed)[:size])
+            connection.execute(
+                "UPDATE queries SET sample_seed = ? WHERE study = ? AND name = ?",
+                (seed, self._shelf.study, name),
+            )
+        return self.sample(name)
+
+    def sample(self, name: str) -> Sample:
+        """The sample last drawn, and the precision that its verdicts give so far."""
+        with self._shelf.database.reading() as connection:
+            name = self._shelf.existing(connection, "queries", name)
+            (seed,) = connection.execute(
+                "SELECT sample_seed FROM queries WHERE study = ? AND name = ?", (self._shelf.study, name)
+            ).fetchone()
+            members = self._desk.visible(self._shelf.members(connection, "sample_members", name))
+        if seed is None:
+            raise ChartsiftError("This query has no sample yet. Draw one first.")
+        counts = Counter(review.verdict for review in self.of(name) if review.patient_id in members)
+        right, decided = counts["include"], counts["include"] + counts["exclude"]
+        return Sample(
+            seed,
+            _shuffled(members, seed),
+            include=right,
+            exclude=counts["exclude"],
+            unsure=counts["unsure"],
+            unreviewed=len(members) - counts.total(),
+            precision=right / decided if decided else None,
+            interval=wilson_interval(right, decided) if decided else None,
+        )
+
+
+def _shuffled(patient_ids: set[str], seed: int) -> list[str]:
+    return sorted(
+        patient_ids, key=lambda patient_id: hashlib.sha256(f"{seed} {patient_id}".encode()).digest()
+    )

@@ -1,0 +1,85 @@
+"""Named queries, and who is new in them since the last run."""
+
+from dataclasses import dataclass
+
+from query_api.cohort.evaluation import Cohort, Evaluation
+from query_api.desk import Desk
+from query_api.studies.shelf import now
+from ranker.errors import ChartsiftError
+
+
+@dataclass(frozen=True)
+class SavedQuery:
+    name: str
+    query: str
+    last_run_at: str
+    patient_count: int
+    """At the last run."""
+
+
+@dataclass(frozen=True)
+class Rerun(Cohort):
+    since: str
+    new: list[str]
+    gone: list[str]
+
+
+class SavedQueries:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._shelf = desk.shelf
+
+    def all(self) -> list[SavedQuery]:
+        with self._shelf.database.reading() as connection:
+            names = self._shelf.names(connection, "queries")
+        return [self.get(name) for name in names]
+
+    def get(self, name: str) -> SavedQuery:
+        with self._shelf.database.reading() as connection:
+            name = self._shelf.existing(connection, "queries", name)
+            query, last_run_at = connection.execute(
+                "SELECT query, last_run_at FROM queries WHERE study = ? AND name = ?",
+                (self._shelf.study, name),
+            ).fetchone()
+            members = self._desk.visible(self._shelf.members(connection, "query_members", name))
+        return SavedQuery(name, query, last_run_at, len(members))
+
+    def save(self, name: str, query: str, *, replace: bool = False) -> SavedQuery:
+        """Run a query and keep it. Replacing one keeps its verdicts, but not its sample."""
+        patients = self._desk.read(lambda sources: Evaluation(sources, query).patients)
+        with self._shelf.database.writing() as connection:
+            name = self._shelf.unused(connection, "queries", name, replace)
+            self._shelf.remove(connection, name, "queries", "sample_members")
+            connection.execute(
+                "INSERT INTO queries VALUES (?, ?, ?, ?, NULL)", (self._shelf.study, name, query, now())
+            )
+            self._shelf.set_members(connection, "query_members", name, patients)
+        return self.get(name)
+
+    def rerun(self, name: str) -> Rerun:
+        saved = self.get(name)
+        cohort = self._desk.read(lambda sources: Evaluation(sources, saved.query).cohort())
+        current = set(cohort.patient_ids)
+        with self._shelf.database.writing() as connection:
+            name = self._shelf.existing(connection, "queries", name)
+            earlier = self._desk.visible(self._shelf.members(connection, "query_members", name))
+            self._shelf.set_members(connection, "query_members", name, current)
+            connection.execute(
+                "UPDATE queries SET last_run_at = ? WHERE study = ? AND name = ?",
+                (now(), self._shelf.study, name),
+            )
+        return Rerun(
+            **vars(cohort),
+            since=saved.last_run_at,
+            new=sorted(current - earlier),
+            gone=sorted(earlier - current),
+        )
+
+    def delete(self, name: str, *, with_verdicts: bool = False) -> None:
+        with self._shelf.database.writing() as connection:
+            name = self._shelf.existing(connection, "queries", name)
+            if not with_verdicts and self._shelf.members(connection, "reviews", name):
+                raise ChartsiftError(
+                    "This query has verdicts. Export them, then ask to delete it with its verdicts."
+                )
+            self._shelf.remove(connection, name, "queries", "query_members", "sample_members", "reviews")

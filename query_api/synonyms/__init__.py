@@ -1,0 +1,1 @@
+"""Other ways of writing what was typed."""

@@ -1,0 +1,104 @@
+"""Synonym lists: the shipped ones and a site's own. A line reads `name; name; ?ambiguous > narrower; narrower`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.tokens import forms_of
+from indexer.words import WORD
+from query_api.language.parser import MAX_WORDS_IN_TERM
+from query_api.language.phrases import ALSO_PLAIN_WORDS
+from ranker.errors import ChartsiftError
+
+SHIPPED_LISTS = Path(__file__).parent / "data"
+SITE_LIST = "synonyms.txt"
+
+_NOT_A_NAME = re.compile(r'[*"\[\]>\ud800-\udfff]')
+
+Key = tuple[str, ...]
+
+
+class Entry(NamedTuple):
+    text: str
+    is_ambiguous: bool
+
+
+class Concept(NamedTuple):
+    names: tuple[Entry, ...]
+    narrower: tuple[Entry, ...]
+
+
+def key_of(text: str) -> Key:
+    """Equal for the inflections and spellings of one name, but not for "ALL" and "all"."""
+    forms = [forms_of(word) for word in WORD.findall(text)]
+    if len(forms) == 1 and forms[0].capitals and forms[0].stem in ALSO_PLAIN_WORDS:
+        return (forms[0].stem.upper(),)
+    return tuple(each.stem for each in forms)
+
+
+class Thesaurus:
+    def __init__(self, concepts: Iterable[Concept]) -> None:
+        self._meant: dict[Key, list[Concept]] = defaultdict(list)
+        self._possible: dict[Key, list[Concept]] = defaultdict(list)
+        self.concepts = list(concepts)
+        for concept in self.concepts:
+            for name in concept.names:
+                (self._possible if name.is_ambiguous else self._meant)[key_of(name.text)].append(concept)
+
+    def knows(self, text: str) -> bool:
+        return key_of(text) in self._meant
+
+    def expansions(self, text: str) -> list[Entry]:
+        """Its synonyms, and all that is narrower with their synonyms, however deep."""
+        found: dict[Entry, None] = {}
+        pending, seen = [key_of(text)], set[Key]()
+        while pending:
+            key = pending.pop(0)
+            for concept in self._meant.get(key, ()) if key not in seen else ():
+                found.update(dict.fromkeys(concept.names + concept.narrower))
+                pending.extend(key_of(entry.text) for entry in concept.narrower if not entry.is_ambiguous)
+            seen.add(key)
+        return list(found)
+
+    def meanings(self, text: str) -> list[str]:
+        """What an ambiguous abbreviation may stand for."""
+        return [concept.names[0].text for concept in self._possible.get(key_of(text), ())]
+
+
+def thesaurus_of(workspace: Path) -> Thesaurus:
+    site = workspace / SITE_LIST
+    return _thesaurus(site, site.read_bytes()) if site.is_file() else _thesaurus(None, b"")
+
+
+@lru_cache(maxsize=4)
+def _thesaurus(site: Path | None, content: bytes) -> Thesaurus:
+    lists = {path: path.read_bytes() for path in sorted(SHIPPED_LISTS.glob("*.txt"))}
+    lists |= {site: content} if site else {}
+    return Thesaurus(concept for path, written in lists.items() for concept in _concepts(path, written))
+
+
+def _concepts(path: Path, content: bytes) -> Iterator[Concept]:
+    for number, line in enumerate(content.decode("utf-8-sig", "surrogateescape").splitlines(), 1):
+        if line.lstrip().startswith("#") or not WORD.search(line):
+            continue
+        names, _, narrower = line.partition(">")
+        concept = Concept(_entries(names), _entries(narrower))
+        entries = concept.names + concept.narrower
+        if not concept.names or len(entries) < 2 or not all(map(_is_searchable, entries)):
+            raise ChartsiftError(
+                f"{path}, line {number}: write two or more names in UTF-8, with semicolons between and no "
+                "quotes, like: heart attack; myocardial infarction; MI > STEMI"
+            )
+        yield concept
+
+
+def _entries(listed: str) -> tuple[Entry, ...]:
+    written = (" ".join(entry.split()) for entry in re.split(r"[;\t|]", listed))
+    return tuple(Entry(entry.lstrip("? "), entry.startswith("?")) for entry in written if entry)
+
+
+def _is_searchable(entry: Entry) -> bool:
+    return not _NOT_A_NAME.search(entry.text) and 0 < len(key_of(entry.text)) <= MAX_WORDS_IN_TERM
