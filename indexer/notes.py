@@ -1,6 +1,7 @@
 """A note as it arrives, and as it is stored."""
 
 import json
+import struct
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from indexer.context.tags import Scope
 from indexer.sentences import Sentence
 
 DEFAULT_SOURCE = "default"
+_LENGTH = struct.Struct("<I")
 
 
 @dataclass(frozen=True)
@@ -38,19 +40,35 @@ NOTE_FIELDS = ("note_id", "patient_id", "text", "date", "note_type", "encounter_
 
 @dataclass(frozen=True)
 class StoredNote:
+    """Its annotation is unpacked part by part, and only when asked for: most readers need little of it."""
+
     note: Note
-    sentences: list[Sentence]
-    scopes: list[Scope]
+    annotation: bytes
     vectors: bytes = b""
     """One row per sentence, in the size and type that the index records. Only a patient's record has them."""
 
-    def pack_annotation(self) -> bytes:
-        return zlib.compress(json.dumps([self.sentences, self.scopes], separators=(",", ":")).encode())
+    @property
+    def stem_codes(self) -> bytes:
+        """See `indexer.stem_codes`."""
+        return self.annotation[_LENGTH.size + _LENGTH.unpack_from(self.annotation)[0] :]
 
-    @classmethod
-    def unpack(cls, note: Note, annotation: bytes, vectors: bytes = b"") -> "StoredNote":
-        sentences, scopes = json.loads(zlib.decompress(annotation))
-        return cls(note, list(map(Sentence._make, sentences)), list(map(Scope._make, scopes)), vectors)
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return list(map(Sentence._make, json.loads(self._layout[0])))
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        return list(map(Scope._make, json.loads(self._layout[1])))
+
+    @cached_property
+    def _layout(self) -> list[str]:
+        return zlib.decompressobj().decompress(self.annotation[_LENGTH.size :]).decode().split("\n")
+
+
+def pack_annotation(sentences: list[Sentence], scopes: list[Scope], stem_codes: bytes) -> bytes:
+    layout = "\n".join(json.dumps(part, separators=(",", ":")) for part in (sentences, scopes))
+    packed = zlib.compress(layout.encode())
+    return _LENGTH.pack(len(packed)) + packed + stem_codes
 
 
 def _hash(*fields: str | None) -> str:

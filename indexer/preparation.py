@@ -10,9 +10,9 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from indexer.models import kept_ranker, kept_tagger
-from indexer.notes import Note, StoredNote
+from indexer.notes import Note
 from indexer.store.contract import PreparedNote
-from indexer.tokens import sentence_tokens
+from indexer.tokens import with_tokens
 from ranker.errors import ChartsiftError
 
 _BATCH_NOTES = 500
@@ -43,11 +43,10 @@ class Preparer:
         sentences = [note.text[start:end] for note, found in pairs for start, end, _ in found.sentences]
         vectors = kept_ranker(self.ranker).embed(sentences)
         rows = pairwise(accumulate((len(found.sentences) for found in annotations), initial=0))
-        stored = [
-            StoredNote(note, found.sentences, found.scopes, vectors[start:end].tobytes())
+        return [
+            PreparedNote(*with_tokens(note, found.sentences, found.scopes, vectors[start:end].tobytes()))
             for (note, found), (start, end) in zip(pairs, rows, strict=True)
         ]
-        return [PreparedNote(note, sentence_tokens(note)) for note in stored]
 
     def prepare_all(self, notes: Iterable[Note], workers: int) -> Iterator[list[PreparedNote]]:
         """Batches in the notes' order. Only a few are in flight, so memory stays flat."""

@@ -1,11 +1,14 @@
 """How a word is written for either engine: `stem|word|flags`, such as `effusion|effusions|!a`."""
 
+import re
 import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
-from indexer.context.tags import AXIS_COUNT, word_tags
-from indexer.notes import StoredNote
+from indexer.context.tags import AXIS_COUNT, Scope, word_tags
+from indexer.notes import Note, StoredNote, pack_annotation
+from indexer.sentences import Sentence
+from indexer.stem_codes import pack_codes, stem_code
 from indexer.stems import stem
 from indexer.words import WORD, fold
 
@@ -55,10 +58,31 @@ def read_token(token: str) -> tuple[Forms, int]:
 
 def sentence_tokens(stored: StoredNote) -> list[str]:
     """Each sentence as its section's token and then its words' tokens, separated by spaces."""
-    text = stored.note.text
-    words = [list(WORD.finditer(text, start, end)) for start, end, _ in stored.sentences]
-    tags = iter(word_tags([word.start() for sentence in words for word in sentence], stored.scopes))
+    return _tokens(stored.sentences, _words(stored.note, stored.sentences), stored.scopes)
+
+
+def with_tokens(
+    note: Note, sentences: list[Sentence], scopes: list[Scope], vectors: bytes
+) -> tuple[StoredNote, list[str]]:
+    """A note as it is stored, and its `sentence_tokens`."""
+    words = _words(note, sentences)
+    codes = pack_codes([_code_of(word[0]) for word in sentence] for sentence in words)
+    stored = StoredNote(note, pack_annotation(sentences, scopes, codes), vectors)
+    return stored, _tokens(sentences, words, scopes)
+
+
+@lru_cache(maxsize=_CACHED_TOKENS)
+def _code_of(written: str) -> int:
+    return stem_code(forms_of(written).stem)
+
+
+def _words(note: Note, sentences: list[Sentence]) -> list[list[re.Match[str]]]:
+    return [list(WORD.finditer(note.text, start, end)) for start, end, _ in sentences]
+
+
+def _tokens(sentences: list[Sentence], words: list[list[re.Match[str]]], scopes: list[Scope]) -> list[str]:
+    tags = iter(word_tags([word.start() for sentence in words for word in sentence], scopes))
     return [
         " ".join([section_token(sentence.section), *[write_token(word[0], next(tags)) for word in found]])
-        for sentence, found in zip(stored.sentences, words, strict=True)
+        for sentence, found in zip(sentences, words, strict=True)
     ]

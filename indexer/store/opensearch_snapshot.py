@@ -145,6 +145,4 @@ def stored_note(hit: Json) -> StoredNote:
     source = hit["_source"]
     (vectors,) = hit.get("fields", {}).get("vectors", [""])
     note = Note(*(source[field] for field in NOTE_FIELDS))
-    return StoredNote.unpack(
-        note, b64decode(source["annotation"]), b64decode(vectors + "==")
-    )  # sent unpadded
+    return StoredNote(note, b64decode(source["annotation"]), b64decode(vectors + "=="))  # sent unpadded

@@ -57,7 +57,7 @@ def _document(prepared: PreparedNote) -> Json:
     return {field: getattr(stored.note, field) for field in (*NOTE_FIELDS, "key", "fingerprint")} | {
         "sentence_count": len(stored.sentences),
         "word_count": prepared.word_count,
-        "annotation": b64encode(stored.pack_annotation()).decode(),
+        "annotation": b64encode(stored.annotation).decode(),
         "vectors": b64encode(stored.vectors).decode() or None,
         "tokens": f" {SENTENCE_END} ".join(prepared.tokens),
     }

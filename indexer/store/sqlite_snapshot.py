@@ -25,7 +25,7 @@ def stored_notes(
     vectors = "vectors" if with_vectors else "x''"
     columns = f"annotation, {vectors}, {', '.join(NOTE_FIELDS)}"
     rows = connection.execute(f"SELECT {columns} FROM notes JOIN bodies USING (id) WHERE {where}", values)
-    return (StoredNote.unpack(Note(*fields), annotation, packed) for annotation, packed, *fields in rows)
+    return (StoredNote(Note(*fields), annotation, packed) for annotation, packed, *fields in rows)
 
 
 class SqliteSnapshot:

@@ -60,7 +60,7 @@ class SqliteWriter:
         ).lastrowid
         execute(
             "INSERT INTO bodies VALUES (?, ?, ?, ?)",
-            (row_id, note.text, stored.pack_annotation(), stored.vectors),
+            (row_id, note.text, stored.annotation, stored.vectors),
         )
         self._connection.executemany(
             "INSERT INTO sentences VALUES (?, ?)", ((first + number, row_id) for number in range(count))

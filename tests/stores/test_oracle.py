@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 
 from indexer.context.tags import Scope, span_axes
 from indexer.matching import tagged_sentences
-from indexer.notes import Note, StoredNote
+from indexer.notes import Note
 from indexer.sentences import Sentence
 from indexer.store.contract import PreparedNote
 from indexer.store.info import IndexInfo
 from indexer.store.opensearch import OpenSearchStore
 from indexer.store.sqlite import SqliteStore
 from indexer.terms import Compare, ContextFilter, Slot, Term
-from indexer.tokens import forms_of, sentence_tokens
+from indexer.tokens import forms_of, with_tokens
 
 WORDS = ["pain", "pains", "Painful", "MS", "ms", "oedema", "edema", "Ménière's", "4.4", "x" * 300]
 SECTIONS = ["", "plan", "family_history"]
@@ -41,8 +41,7 @@ def prepared(note_id, patient_id, sentences):
             scopes += [Scope(tag & 31, at - 1, at, at, at + 1), Scope(tag >> 5, at + 1, at + 2, at, at + 1)]
             text += word + " "
         spans.append(Sentence(start, len(text) - 1, section))
-    stored = StoredNote(Note(note_id, patient_id, text), spans, scopes, bytes(len(spans)))
-    return PreparedNote(stored, sentence_tokens(stored))
+    return PreparedNote(*with_tokens(Note(note_id, patient_id, text), spans, scopes, bytes(len(spans))))
 
 
 def fills(slot, word):

@@ -1,0 +1,58 @@
+"""Two bytes for each word's stem, stored with a note, to find its few relevant sentences without reading it.
+
+Different stems can share a code, so a sentence found this way still has to be checked.
+"""
+
+import zlib
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+_CODE = np.dtype("<u2")
+_SENTENCE_START = 0
+
+
+def stem_code(stem: str) -> int:
+    return zlib.crc32(stem.encode()) % 0xFFFF + 1
+
+
+def pack_codes(sentences: Iterable[list[int]]) -> bytes:
+    codes: list[int] = []
+    for sentence in sentences:
+        codes.append(_SENTENCE_START)
+        codes += sentence
+    return np.array(codes, _CODE).tobytes()
+
+
+class CodedSentences:
+    """The packed codes of one note, or of several joined. Sentences are numbered through all of them."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._codes = np.frombuffer(packed, _CODE)
+        self._starts = np.flatnonzero(self._codes == _SENTENCE_START)
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def sentences_before(self, byte_offsets: Iterable[int]) -> list[int]:
+        counts: list[int] = self._starts.searchsorted([at // _CODE.itemsize for at in byte_offsets]).tolist()
+        return counts
+
+    def perhaps_with(self, stem: str) -> set[int]:
+        places = np.flatnonzero(self._codes == stem_code(stem))
+        return set((self._starts.searchsorted(places) - 1).tolist())
+
+    def perhaps_like(self, number: int) -> list[int]:
+        """At least the sentences that have the same words as this one."""
+        alike: list[int] = np.flatnonzero(self._sums == self._sums[number]).tolist()
+        return alike
+
+    @cached_property
+    def word_counts(self) -> NDArray[np.intp]:
+        return np.diff(self._starts, append=len(self._codes)) - 1
+
+    @cached_property
+    def _sums(self) -> NDArray[np.int64]:
+        return np.add.reduceat(self._codes.astype(np.int64) ** 2, self._starts)
