@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from indexer.context.tagger import SHIPPED_PROFILE
-from indexer.dates import DateOrder
 from indexer.index import Activation, Index, Status
 from indexer.loading import IndexReport, Progress
+from indexer.readers.options import ReadOptions
 from indexer.store.snapshot import Snapshot
 from query_api.queries import Queries
 from ranker.compact import SHIPPED_RANKER
@@ -42,19 +42,25 @@ class Workspace(Queries):
     ) -> IndexReport:
         """Add the notes of CSV or JSON Lines files, and replace those that changed. Check `.rejected`."""
         files = [paths] if isinstance(paths, str | os.PathLike) else paths
-        return self._index.load(map(Path, files), DateOrder.named(date_order), workers, progress)
+        return self._index.load(
+            list(map(Path, files)), ReadOptions.from_values({"date_order": date_order}), workers, progress
+        )
 
     def activate_profile(
         self, folder: Location | None, *, workers: int = 1, progress: Progress = _silently
     ) -> Activation:
         """Tag the stored notes again with a learned profile (None: the shipped one), while searches go on."""
-        return self._index.activate(Path(folder or SHIPPED_PROFILE), None, workers, progress)
+        return self._index.activate(
+            SHIPPED_PROFILE if folder is None else Path(folder), None, workers, progress
+        )
 
     def activate_ranker(
         self, folder: Location | None, *, workers: int = 1, progress: Progress = _silently
     ) -> Activation:
         """Embed the stored notes again with a trained ranker (None: the shipped one), while searches go on."""
-        return self._index.activate(None, Path(folder or SHIPPED_RANKER), workers, progress)
+        return self._index.activate(
+            None, SHIPPED_RANKER if folder is None else Path(folder), workers, progress
+        )
 
     def status(self) -> Status:
         return self._index.status()

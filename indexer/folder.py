@@ -16,6 +16,8 @@ from ranker.errors import ChartsiftError
 WORKSPACE_FORMAT = 1
 PRIVATE_FOLDER = 0o700
 PRIVATE_FILE = 0o600
+_GLANCE_SECONDS = 1
+"""Longer than `is_being_written` holds the lock."""
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:
@@ -51,11 +53,18 @@ class WorkspaceFolder:
     @contextmanager
     def sole_writer(self) -> Iterator[None]:
         try:
-            held = FileLock(self.path / "write.lock", mode=PRIVATE_FILE).acquire(blocking=False)
+            held = FileLock(self.path / "write.lock", mode=PRIVATE_FILE).acquire(_GLANCE_SECONDS)
         except Timeout:
             raise ChartsiftError(f"Another run is writing to {self.path}. Wait for it to end.") from None
         with held:
             yield
+
+    def is_being_written(self) -> bool:
+        try:
+            with FileLock(self.path / "write.lock", mode=PRIVATE_FILE).acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
 
     def _create(self, stamp: Path) -> None:
         self.path.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)

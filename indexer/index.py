@@ -1,21 +1,24 @@
 """A store together with the workspace that may write to it, and the models it is built with."""
 
 import secrets
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from indexer.codes import CodeBook
 from indexer.context.tagger import SHIPPED_PROFILE, load_tagger
-from indexer.dates import DateOrder
 from indexer.folder import WorkspaceFolder
 from indexer.loading import IndexReport, Progress, load_notes
 from indexer.models import ModelShelf, kept_ranker
+from indexer.patients import Patient, PatientTable
 from indexer.preparation import Preparer
-from indexer.readers.notes import open_notes
+from indexer.readers.events import BadRow, Event, ReadDiagnosis, ReadNote, Rejection
+from indexer.readers.sources import Location, ReadOptions, open_sources
 from indexer.store.contract import Store, Writer
 from indexer.store.info import IndexInfo, StoreError
 from indexer.store.sqlite import SqliteStore
+from indexer.upkeep.quarantine import Quarantine
+from indexer.upkeep.runs import LOAD, Run, RunLog
 from ranker.compact import SHIPPED_RANKER
 from ranker.errors import ChartsiftError
 from ranker.loading import load_ranker
@@ -39,6 +42,9 @@ class Status:
     format: int | None = None
     profile: str | None = None
     ranker: str | None = None
+    last_load: str | None = None
+    """When the last load that ran to its end finished, in UTC."""
+    runs: list[Run] = field(default_factory=list)
 
 
 class Index:
@@ -47,20 +53,40 @@ class Index:
         self.store = _open_store(folder, address)
         self.models = ModelShelf(folder / "models")
         self._folder = WorkspaceFolder(folder)
+        self.runs = RunLog(self._folder)
+        self.quarantine = Quarantine(folder)
 
     def load(
-        self, paths: Iterable[Path], date_order: DateOrder | None, workers: int, progress: Progress
+        self, locations: Sequence[Location], options: ReadOptions, workers: int, progress: Progress
     ) -> IndexReport:
         _check_workers(workers)
-        rows = chain(*[open_notes(path, date_order) for path in paths])
-        with self._folder.sole_writer():
+        events = open_sources(locations, options)
+        with self._folder.sole_writer(), self.runs.recording(LOAD, options.source) as run:
             info = self._own_info()
             if info is None:
                 info = self._describe(SHIPPED_PROFILE, SHIPPED_RANKER)
                 with self.store.new_generation(info):
                     pass
             with self.store.writer(info) as writer:
-                return load_notes(rows, writer, self._preparer(info), workers, progress)
+                rows = self._notes(events, run.id)
+                report = load_notes(rows, writer, self._preparer(info), workers, progress)
+            run.counts = {name: count for name, count in vars(report).items() if isinstance(count, int)}
+            return report
+
+    def _notes(self, events: Iterable[Event], run: int) -> Iterator[ReadNote | Rejection]:
+        patients, diagnoses = [], []
+        for event in events:
+            if isinstance(event, ReadNote):
+                yield event
+            elif isinstance(event, BadRow):
+                self.quarantine.add(run, event)
+                yield event.rejection
+            elif isinstance(event, Patient):
+                patients.append(event)
+            elif isinstance(event, ReadDiagnosis):
+                diagnoses.append((event.patient_id, event.diagnosis))
+        PatientTable(self.folder).put(patients)
+        CodeBook(self.folder).put(diagnoses)
 
     def activate(
         self, profile: Path | None, ranker: Path | None, workers: int, progress: Progress
@@ -84,11 +110,21 @@ class Index:
     def status(self) -> Status:
         info = self.store.info()
         if info is None:
-            return Status(self.store.name)
+            return Status(self.store.name, runs=self.runs.latest())
         with self.store.snapshot(info) as snapshot:
             notes, sentences, _ = snapshot.totals()
             patients = len(snapshot.patient_ids())
-        return Status(self.store.name, patients, notes, sentences, info.format, info.profile, info.ranker)
+        return Status(
+            self.store.name,
+            patients,
+            notes,
+            sentences,
+            info.format,
+            info.profile,
+            info.ranker,
+            self.runs.last_load(),
+            self.runs.latest(),
+        )
 
     def _copy_notes(
         self, old: IndexInfo, new: IndexInfo, writer: Writer, workers: int, progress: Progress

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 
 from indexer.notes import Note
 from indexer.preparation import Preparer, in_batches
-from indexer.readers.events import ReadNote
-from indexer.readers.table import Rejection
+from indexer.readers.events import ReadNote, Rejection
 from indexer.store.contract import Writer
 
 LISTED_REJECTIONS = 1000

@@ -63,7 +63,7 @@ def status(
 
     def render(result: "Status") -> None:
         for name, value in asdict(result).items():
-            if value is not None:
+            if value is not None and name != "runs":
                 typer.echo(f"{name:<10} {value:,}" if isinstance(value, int) else f"{name:<10} {value}")
 
     with chartsift.Workspace(workspace, store) as opened:

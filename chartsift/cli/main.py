@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from chartsift.cli import activation, codes, context, demo, indexing, lists, queries, ranker, serve, studies
+from chartsift.cli import activation, context, demo, indexing, lists, queries, ranker, serve, studies
 from ranker.errors import ChartsiftError
 
 FAILED = 1
@@ -21,7 +21,7 @@ for commands in (demo, indexing, queries, studies, serve):
     app.add_typer(commands.app)
 context.app.command()(activation.activate)
 ranker.app.command()(activation.activate)
-for name, group in {"codes": codes, "context": context, "ranker": ranker}.items():
+for name, group in {"context": context, "ranker": ranker}.items():
     app.add_typer(group.app, name=name)
 app.add_typer(lists.app, name="list")
 
