@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from indexer.context.tags import Scope, span_axes, word_tags
 from indexer.context.verdict import Context, span_context
 from indexer.notes import StoredNote
+from indexer.stem_codes import CodedSentences, stem_code
 from indexer.terms import ContextFilter, Phrase, Term
 from indexer.tokens import forms_of
 from indexer.words import WORD
@@ -61,6 +62,15 @@ class TaggedSentence:
         found = [list(self._occurrences(phrase, term.context)) for phrase in term.phrases]
         return sorted({span for spans in found for span in spans}) if all(found) else []
 
+    def find_longest(self, terms: Iterable[Term]) -> list[Span]:
+        """Where one term lies inside another, as "heart failure" in "congestive heart failure", the longer."""
+        spans: list[Span] = []
+        found = {span for term in terms for span in self.find(term)}
+        for span in sorted(found, key=lambda span: (span.first, -span.last)):
+            if not spans or span.last > spans[-1].last:
+                spans.append(span)
+        return spans
+
     def _occurrences(self, phrase: Phrase, context: ContextFilter) -> Iterator[Span]:
         opens = phrase[0].accepts
         for first in range(len(self.forms) - len(phrase) + 1):
@@ -69,6 +79,23 @@ class TaggedSentence:
                 pairs = zip(phrase, self.forms[first : span.last + 1], strict=True)
                 if all(slot.accepts(forms) for slot, forms in pairs) and context.accepts(self.axes(span)):
                     yield span
+
+
+class TaggedNote:
+    """A stored note, whose sentences are read one by one as they are asked for."""
+
+    def __init__(self, stored: StoredNote) -> None:
+        self.stored = stored
+        self._sentences: dict[int, TaggedSentence] = {}
+
+    def sentence(self, number: int) -> TaggedSentence:
+        if number not in self._sentences:
+            self._sentences[number] = TaggedSentence(self.stored, number, self._scopes)
+        return self._sentences[number]
+
+    @cached_property
+    def _scopes(self) -> "SentenceScopes":
+        return SentenceScopes(self.stored)
 
 
 class SentenceScopes:
@@ -87,6 +114,22 @@ class SentenceScopes:
         return reached
 
 
+class TermFinder:
+    """Finds any of a long list of synonyms in one note after another, reading few of their sentences."""
+
+    def __init__(self, terms: Iterable[Term]) -> None:
+        self._terms = [(term, frozenset(map(stem_code, term.stems))) for term in terms]
+
+    def find(self, note: TaggedNote, codes: CodedSentences) -> Iterator[tuple[int, list[Span]]]:
+        candidates = defaultdict(list)
+        for term, needed in self._terms:
+            if needed <= codes.distinct:
+                for number in codes.perhaps_with_all(term.stems):
+                    candidates[number].append(term)
+        for number, terms in candidates.items():
+            if spans := note.sentence(number).find_longest(terms):
+                yield number, spans
+
+
 def tagged_sentences(stored: StoredNote) -> list[TaggedSentence]:
-    scopes = SentenceScopes(stored)
-    return [TaggedSentence(stored, number, scopes) for number in range(len(stored.sentences))]
+    return list(map(TaggedNote(stored).sentence, range(len(stored.sentences))))

@@ -1,9 +1,10 @@
 """What a store can be asked for: phrases that share a sentence, each in a wanted context."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
+from indexer.stems import stem
 from indexer.tokens import Forms
 
 SHORTEST_PREFIX = 3
@@ -52,18 +53,8 @@ class Term:
     context: ContextFilter
     section: str | None = None
 
-    def could_be_among(self, words: "WordSet") -> bool:
-        return all(words.has(slot) for phrase in self.phrases for slot in phrase)
-
-
-class WordSet:
-    """The words of a whole note, to rule out most of a long list of synonyms at a glance."""
-
-    def __init__(self, forms: Collection[Forms]) -> None:
-        self._stems = {each.stem for each in forms}
-        self._words = {each.word for each in forms}
-
-    def has(self, slot: Slot) -> bool:
-        if slot.compare is Compare.PREFIX:
-            return any(word.startswith(slot.value) for word in self._words)
-        return slot.value in (self._stems if slot.compare is Compare.STEM else self._words)
+    @cached_property
+    def stems(self) -> list[str]:
+        """Those that a sentence must have. A wildcard asks for none."""
+        slots = (slot for phrase in self.phrases for slot in phrase if slot.compare is not Compare.PREFIX)
+        return [slot.value if slot.compare is Compare.STEM else stem(slot.value) for slot in slots]

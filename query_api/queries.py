@@ -98,9 +98,7 @@ class Queries:
         cutoff = _cutoff(before)
         record = self._desk.read(lambda sources: Record(sources, str(patient_id), cutoff))
         asked = [query] if isinstance(query, str) else query
-        return find_evidence(
-            record, str(patient_id), asked, top, self._index.models.find(record.info.ranker), ranker
-        )
+        return find_evidence(record, asked, top, self._index.models.find(record.info.ranker), ranker)
 
     def _table(self, sources: Sources, query: str | None, rows: str, saved: str | None) -> ExportTable:
         if query is not None and saved is None:

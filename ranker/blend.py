@@ -1,9 +1,9 @@
 """BM25 within one patient's record, and its blend with the attention scores."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ranker.interface import Ranker, Scores
 
@@ -22,24 +22,21 @@ STOP_WORDS = frozenset(
 )
 
 
-def lexical_scores(query_terms: Sequence[str], sentence_terms: Sequence[Sequence[str]]) -> Scores:
-    """BM25 of each sentence, as a share of what one of average length with every query term scores."""
-    terms = sorted(set(query_terms) - STOP_WORDS or set(query_terms))
-    column = {term: index for index, term in enumerate(terms)}
-    counts = np.zeros((len(sentence_terms), len(terms)), np.float32)
-    for row, sentence in enumerate(sentence_terms):
-        if not column.keys().isdisjoint(sentence):
-            for term, count in Counter(term for term in sentence if term in column).items():
-                counts[row, column[term]] = count
-    if not counts.any():
-        return np.zeros(len(sentence_terms), np.float32)
+def lexical_scores(
+    query_terms: Sequence[str], holders: Mapping[int, Sequence[str]], lengths: NDArray[np.intp]
+) -> Scores:
+    """BM25 of each sentence, as a share of what one of average length with every query term scores.
 
-    holders = np.count_nonzero(counts, axis=0)
-    rarity = np.log1p((len(sentence_terms) - holders + 0.5) / (holders + 0.5))
-    lengths = np.array([len(sentence) for sentence in sentence_terms])
-    damping = TERM_SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * lengths / lengths.mean())
-    saturated = counts * (TERM_SATURATION + 1) / (counts + damping[:, None])
-    scores: Scores = (saturated @ rarity / rarity.sum()).astype(np.float32)
+    `lengths` counts every sentence's words. `holders` gives the terms of at least those that have a query term.
+    """
+    terms = sorted(set(query_terms) - STOP_WORDS or set(query_terms))
+    rows, scores = list(holders), np.zeros(len(lengths), np.float32)
+    counts = np.array([[sentence.count(term) for term in terms] for sentence in holders.values()])
+    if counts.any():
+        frequency = np.count_nonzero(counts, axis=0)
+        rarity = np.log1p((len(lengths) - frequency + 0.5) / (frequency + 0.5))
+        damping = TERM_SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * lengths[rows] / lengths.mean())
+        scores[rows] = counts * (TERM_SATURATION + 1) / (counts + damping[:, None]) @ rarity / rarity.sum()
     return scores
 
 

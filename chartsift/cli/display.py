@@ -118,7 +118,7 @@ def show_evidence(evidence: "Evidence") -> None:
         )
     for diagnosis in evidence.diagnoses:
         say()
-        meaning = f" ({diagnosis.read_as})" if diagnosis.code else ""
+        meaning = f" ({diagnosis.read_as})" if diagnosis.read_as != diagnosis.asked else ""
         say(
             plain(diagnosis.asked + meaning, "bold")
             + plain("" if diagnosis.strong_match else ": no strong match found")

@@ -37,11 +37,14 @@ class OpenSearchSnapshot:
     def is_empty(self) -> bool:
         return not self._exists(_EVERYTHING)
 
-    def totals(self) -> Totals:
+    def totals(self, patients: Collection[str] | None = None) -> Totals:
         sums = {field: {"sum": {"field": field}} for field in ("sentence_count", "word_count")}
-        reply = self._search(_EVERYTHING, track_total_hits=True, aggs=sums)
+        replies = [
+            self._search(theirs, track_total_hits=True, aggs=sums) for theirs in _of_patients(patients)
+        ]
         return Totals(
-            reply["hits"]["total"]["value"], *(int(reply["aggregations"][f]["value"]) for f in sums)
+            sum(reply["hits"]["total"]["value"] for reply in replies),
+            *(int(sum(reply["aggregations"][field]["value"] for reply in replies)) for field in sums),
         )
 
     def patient_ids(self) -> set[str]:
@@ -50,8 +53,8 @@ class OpenSearchSnapshot:
     def has_patient(self, patient_id: str) -> bool:
         return self._exists({"term": {"patient_id": patient_id}})
 
-    def note_types(self) -> set[str]:
-        return set(self._counts(_EVERYTHING, "note_type"))
+    def note_types(self, patients: Collection[str] | None = None) -> set[str]:
+        return {name for theirs in _of_patients(patients) for name in self._counts(theirs, "note_type")}
 
     def patients_matching(self, terms: Sequence[Term]) -> dict[str, int]:
         queries = compile_terms(terms)
@@ -86,9 +89,8 @@ class OpenSearchSnapshot:
         return map(stored_note, self._hits([_EVERYTHING], size=_NOTES_PER_PAGE))
 
     def notes_matching(self, terms: Sequence[Term], patients: Collection[str]) -> Iterator[StoredNote]:
-        ordered, queries = sorted(patients), compile_terms(terms)
-        for start in range(0, len(ordered), _ROWS_PER_PAGE):
-            theirs = {"terms": {"patient_id": ordered[start : start + _ROWS_PER_PAGE]}}
+        queries = compile_terms(terms)
+        for theirs in _of_patients(patients):
             pages = (self._hits([query, theirs], size=_NOTES_PER_PAGE) for query in queries)
             for _, same_note in groupby(heapq.merge(*pages, key=itemgetter("sort")), itemgetter("sort")):
                 yield stored_note(next(same_note))
@@ -139,6 +141,15 @@ class OpenSearchSnapshot:
         if reply["timed_out"] or reply["_shards"]["successful"] != reply["_shards"]["total"]:
             raise self._connection.failure("answered only in part. Check the cluster's health.")
         return reply
+
+
+def _of_patients(patients: Collection[str] | None) -> list[Json]:
+    """Filters that between them select these patients' notes, each once."""
+    if patients is None:
+        return [_EVERYTHING]
+    ordered = sorted(patients)
+    starts = range(0, len(ordered), _ROWS_PER_PAGE)
+    return [{"terms": {"patient_id": ordered[start : start + _ROWS_PER_PAGE]}} for start in starts]
 
 
 def stored_note(hit: Json) -> StoredNote:

@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from indexer.matching import SentenceScopes, TaggedSentence
+from indexer.matching import TaggedNote
 from indexer.notes import NOTE_FIELDS, Note, StoredNote
 from indexer.store.info import IndexInfo
 from indexer.store.snapshot import NoteHeader, Totals
@@ -28,6 +28,13 @@ def stored_notes(
     return (StoredNote(Note(*fields), annotation, packed) for annotation, packed, *fields in rows)
 
 
+def _of_patients(patients: Collection[str] | None) -> list[str]:
+    """A condition, and then its values."""
+    if patients is None:
+        return ["true"]
+    return ["patient_id IN (SELECT value FROM json_each(?))", json.dumps(list(patients))]
+
+
 class SqliteSnapshot:
     def __init__(self, connection: sqlite3.Connection, info: IndexInfo) -> None:
         self._connection = connection
@@ -36,9 +43,10 @@ class SqliteSnapshot:
     def is_empty(self) -> bool:
         return self._connection.execute("SELECT 1 FROM notes LIMIT 1").fetchone() is None
 
-    def totals(self) -> Totals:
-        sums = "SELECT count(*), total(sentence_count), total(word_count) FROM notes"
-        return Totals(*map(int, self._connection.execute(sums).fetchone()))
+    def totals(self, patients: Collection[str] | None = None) -> Totals:
+        theirs, *values = _of_patients(patients)
+        sums = f"SELECT count(*), total(sentence_count), total(word_count) FROM notes WHERE {theirs}"
+        return Totals(*map(int, self._connection.execute(sums, values).fetchone()))
 
     def patient_ids(self) -> set[str]:
         return self._column("SELECT DISTINCT patient_id FROM notes")
@@ -46,8 +54,9 @@ class SqliteSnapshot:
     def has_patient(self, patient_id: str) -> bool:
         return bool(self._column("SELECT 1 FROM notes WHERE patient_id = ? LIMIT 1", patient_id))
 
-    def note_types(self) -> set[str]:
-        return self._column("SELECT DISTINCT note_type FROM notes WHERE note_type NOT NULL")
+    def note_types(self, patients: Collection[str] | None = None) -> set[str]:
+        theirs, *values = _of_patients(patients)
+        return self._column(f"SELECT DISTINCT note_type FROM notes WHERE {theirs}", *values) - {None}
 
     def patients_matching(self, terms: Sequence[Term]) -> dict[str, int]:
         counting = f"SELECT patient_id, count(*) FROM notes WHERE {_CHOSEN} GROUP BY patient_id"
@@ -102,5 +111,4 @@ class SqliteSnapshot:
 
     def _holds(self, row_id: int, sentence_numbers: list[int], term: Term) -> bool:
         (stored,) = stored_notes(self._connection, "id = ?", row_id)
-        scopes = SentenceScopes(stored)
-        return any(TaggedSentence(stored, number, scopes).find(term) for number in sentence_numbers)
+        return any(sentence.find(term) for sentence in map(TaggedNote(stored).sentence, sentence_numbers))

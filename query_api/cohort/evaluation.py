@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from indexer.matching import Span, TaggedSentence, tagged_sentences
+from indexer.matching import Span, TaggedNote, TaggedSentence, TermFinder
+from indexer.stem_codes import CodedSentences
 from indexer.store.snapshot import NoteHeader
-from indexer.terms import Term, WordSet
 from query_api.cohort.leaves import Leaves
 from query_api.cohort.links import Event, frequent, partnered, reversed_link
 from query_api.cohort.misreadings import check_reading
@@ -115,18 +115,16 @@ class Evaluation:
         """The supporting sentences of these patients of the cohort, with where each term is in them."""
         terms = {mention: self._leaves.terms(mention) for part in self.wanted for mention in mentions(part)}
         everything = [term for own in terms.values() for term in own]
+        finders = {mention: TermFinder(own) for mention, own in terms.items()}
         for stored in self.sources.snapshot.notes_matching(everything, patients):
             header = NoteHeader._make(getattr(stored.note, field) for field in NoteHeader._fields)
-            sentences = tagged_sentences(stored)
-            words = WordSet({each for sentence in sentences for each in sentence.forms})
-            present = {
-                mention: [term for term in own if term.could_be_among(words)]
-                for mention, own in terms.items()
-                if self._only_words_matter or header in self.support[mention]
-            }
-            for sentence in sentences:
-                if found := {m: spans for m, own in present.items() if (spans := _spans(sentence, own))}:
-                    yield sentence, found
+            tagged, codes = TaggedNote(stored), CodedSentences(stored.stem_codes)
+            found: dict[int, dict[Mention, list[Span]]] = defaultdict(dict)
+            for mention, finder in finders.items():
+                if self._only_words_matter or header in self.support[mention]:
+                    for number, spans in finder.find(tagged, codes):
+                        found[number][mention] = spans
+            yield from ((tagged.sentence(number), found[number]) for number in sorted(found))
 
     @cached_property
     def _only_words_matter(self) -> bool:
@@ -204,14 +202,3 @@ def _wanted(criterion: Criterion, is_wanted: bool) -> Iterator[Criterion]:
             yield from _wanted(operand, is_wanted != isinstance(criterion, Not))
     elif is_wanted and is_dated(criterion):
         yield criterion
-
-
-def _spans(sentence: TaggedSentence, terms: list[Term]) -> list[Span]:
-    """Where one synonym lies inside another, as "heart failure" in "congestive heart failure", the longer."""
-    spans: list[Span] = []
-    for span in sorted(
-        {span for term in terms for span in sentence.find(term)}, key=lambda s: (s.first, -s.last)
-    ):
-        if not spans or span.last > spans[-1].last:
-            spans.append(span)
-    return spans

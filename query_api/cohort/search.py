@@ -42,7 +42,7 @@ def search(evaluation: Evaluation, top: int) -> SearchResult:
         kept[shape].append(Hit(**hit_fields(sentence, 0.0, spans)))
         if len(kept[shape]) > 2 * top:
             kept[shape] = heapq.nsmallest(top, kept[shape], key=_order)
-    hits = heapq.nsmallest(top, _scored(kept, counts, evaluation.sources.snapshot.totals()), key=_order)
+    hits = heapq.nsmallest(top, _scored(kept, counts, evaluation.sources.totals), key=_order)
     reading = evaluation.reading
     if not any(map(mentions, evaluation.wanted)):
         reading = replace(

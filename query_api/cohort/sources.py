@@ -9,7 +9,7 @@ from indexer.databases import Database
 from indexer.index import Index
 from indexer.models import kept_tagger
 from indexer.patients import PatientTable, PatientView
-from indexer.store.snapshot import NoteHeader, Snapshot
+from indexer.store.snapshot import NoteHeader, Snapshot, Totals
 from indexer.terms import Term
 from query_api.studies.shelf import Shelf
 from query_api.synonyms.thesaurus import Thesaurus, thesaurus_of
@@ -55,7 +55,11 @@ class Sources:
 
     @cached_property
     def note_types(self) -> set[str]:
-        return self.snapshot.note_types()
+        return self.snapshot.note_types(self._study)
+
+    @cached_property
+    def totals(self) -> Totals:
+        return self.snapshot.totals(self._study)
 
     @cached_property
     def sections(self) -> Collection[str]:

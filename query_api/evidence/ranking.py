@@ -1,9 +1,7 @@
 """Rank a patient's sentences for each diagnosis asked."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -11,21 +9,21 @@ import numpy as np
 
 from indexer.matching import TaggedSentence
 from indexer.models import kept_ranker
-from indexer.tokens import forms_of
-from indexer.words import WORD
+from query_api.evidence.asking import Asked, content_stems
+from query_api.evidence.copies import collapsed
 from query_api.evidence.record import LeftOut, Record
-from query_api.evidence.stance import Stance, content_stems, judge, naming_spans
+from query_api.evidence.stance import Stance, judge
 from query_api.hits import Hit, check_top, hit_fields
 from ranker.baselines import BASELINES, baseline_scores
 from ranker.blend import blend, lexical_scores
 from ranker.errors import ChartsiftError
-from ranker.interface import Scores
-from ranker.questions import read_question
+from ranker.interface import Ranker, Scores, Vectors
 
 ATTENTION = "attention"
 METHODS = (ATTENTION, *BASELINES)
 MAX_DIAGNOSES = 50
-MAX_DIAGNOSIS_CHARACTERS = 1000
+_SYNONYM_MATCH = 0.8
+"""The least lexical score of a sentence that names the diagnosis; its very words score about 1."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +48,8 @@ class Diagnosis:
     code: str | None
     strong_match: bool
     """False means that no strong match was found, not that the record holds no evidence."""
+    could_mean: list[str]
+    """For an abbreviation of several diagnoses, each of them. The hits are for any."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,7 @@ class Evidence:
     notes_left_out: LeftOut
 
 
-def find_evidence(
-    record: Record, patient_id: str, asked: Sequence[str], top: int, model: Path, method: str
-) -> Evidence:
+def find_evidence(record: Record, asked: Sequence[str], top: int, model: Path, method: str) -> Evidence:
     check_top(top)
     if method not in METHODS:
         raise ChartsiftError(f"There is no such ranker. Choose from {', '.join(METHODS)}.")
@@ -73,75 +71,73 @@ def find_evidence(
         raise ChartsiftError(f"Ask about 1 to {MAX_DIAGNOSES} diagnoses at a time.")
     diagnoses, hits = [], list[EvidenceHit]()
     for text in dict.fromkeys(asked):
-        ranking = _Ranking(record, text, model, method)
+        ranking = _Ranking(record, Asked.read(text, model, record.thesaurus), kept_ranker(model), method)
         diagnoses.append(ranking.diagnosis())
         hits.extend(islice(ranking.hits(), top))
     hits.sort(key=lambda hit: -hit.score)
-    return Evidence(patient_id, diagnoses, hits, len(record.notes), len(record.sentences), record.left_out)
+    return Evidence(record.patient_id, diagnoses, hits, len(record.notes), len(record.codes), record.left_out)
 
 
 class _Ranking:
-    def __init__(self, record: Record, asked: str, model: Path, method: str) -> None:
-        if len(asked) > MAX_DIAGNOSIS_CHARACTERS or not WORD.search(asked):
-            raise ChartsiftError(
-                f"Name a diagnosis in words or by code, in up to {MAX_DIAGNOSIS_CHARACTERS:,} characters."
-            )
-        self._record, self._asked, self._method = record, asked, method
-        self._ranker = kept_ranker(model)
-        self._question = read_question(asked.encode(errors="replace").decode(), model)
-        self._stems = [forms_of(word).stem for word in WORD.findall(self._question.description)]
+    def __init__(self, record: Record, asked: Asked, ranker: Ranker, method: str) -> None:
+        self._record, self._asked, self._ranker, self._method = record, asked, ranker, method
+        self._attention = self._relevance(record.vectors)
+        self._is_strong = self._attention >= ranker.weak_below
+        wordings = [*({slot.value for slot in name} for name in asked.names), *asked.telling_stems]
+        candidates = set[int]().union(*map(record.codes.perhaps_with_all, wordings))
+        self._naming = {row: spans for row in candidates if (spans := asked.naming(record.sentence(row)))}
 
     def diagnosis(self) -> Diagnosis:
-        needed = content_stems(self._stems)
-        strong = bool(self._is_strong.any()) or any(map(needed.issubset, self._record.stems))
-        return Diagnosis(self._asked, self._question.description, self._question.code, strong)
+        questions = self._asked.questions
+        meanings = [question.description for question in questions]
+        strong = bool(self._naming or self._is_strong.any())
+        could_mean = meanings if len(meanings) > 1 else []
+        return Diagnosis(self._asked.text, " or ".join(meanings), questions[0].code, strong, could_mean)
 
     def hits(self) -> Iterator[EvidenceHit]:
-        """Best first, with copies collapsed. Equal words in another context are no copy."""
-        sentences, scores = self._record.sentences, self._scores()
-        same_words = defaultdict(list)
-        for row in np.argsort(-scores, kind="stable").tolist():
-            same_words[" ".join(sentences[row].text.casefold().split()).rstrip(".")].append(row)
-        for rows in same_words.values():
-            same_context = defaultdict(list)
-            for row in sorted(rows):
-                same_context[tuple(sentences[row].tags)].append(sentences[row])
-            for copies in same_context.values():
-                yield self._hit(copies, float(scores[rows[0]]), bool(self._is_strong[rows[0]]))
+        scores = self._scores()
+        for row, copies in collapsed(self._record, np.argsort(-scores, kind="stable").tolist()):
+            yield self._hit(copies, float(scores[row]), row)
 
-    @cached_property
-    def _attention(self) -> Scores:
-        return self._ranker.score(self._question, self._record.vectors)
-
-    @cached_property
-    def _is_strong(self) -> np.ndarray:
-        return self._attention >= self._ranker.weak_below
+    def _relevance(self, vectors: Vectors) -> Scores:
+        return _best(self._ranker.score(question, vectors) for question in self._asked.questions)
 
     def _scores(self) -> Scores:
-        if self._method == ATTENTION:
-            return blend(self._ranker, self._attention, lexical_scores(self._stems, self._record.stems))
-        return baseline_scores(self._method, self._question, [each.text for each in self._record.sentences])
+        if self._method != ATTENTION:
+            texts = [sentence.text for sentence in self._record.sentences]
+            return _best(baseline_scores(self._method, question, texts) for question in self._asked.questions)
+        lexical = _best(map(self._lexical, self._asked.wordings))
+        named = list(self._naming)
+        lexical[named] = np.maximum(lexical[named], _SYNONYM_MATCH)
+        return blend(self._ranker, self._attention, lexical)
 
-    def _relevance(self, texts: list[str]) -> Scores:
-        return self._ranker.score(self._question, self._ranker.embed(texts))
+    def _lexical(self, stems: list[str]) -> Scores:
+        rows = set[int]().union(*map(self._record.codes.perhaps_with, content_stems(stems)))
+        holders = {row: [forms.stem for forms in self._record.sentence(row).forms] for row in rows}
+        return lexical_scores(stems, holders, self._record.codes.word_counts)
 
-    def _hit(self, copies: list[TaggedSentence], score: float, strong: bool) -> EvidenceHit:
+    def _hit(self, copies: list[TaggedSentence], score: float, row: int) -> EvidenceHit:
         latest = copies[0]
-        naming = naming_spans(latest, self._stems)
-        stance, spans = judge(latest, naming, self._relevance)
+        naming = self._asked.naming(latest) if self._naming else []
+        stance, spans = judge(latest, naming, lambda texts: self._relevance(self._ranker.embed(texts)))
         dates = [copy.stored.note.date for copy in copies if copy.stored.note.date]
         return EvidenceHit(
             **hit_fields(latest, score, spans),
-            diagnosis=self._asked,
+            diagnosis=self._asked.text,
             stance=stance,
             names_diagnosis=bool(naming),
-            weak=not (strong or naming),
+            weak=not (naming or self._is_strong[row]),
             copies=len(copies),
             first_date=dates[-1] if dates else None,
             last_date=dates[0] if dates else None,
             previous_sentence=_neighbour(latest, -1),
             next_sentence=_neighbour(latest, 1),
         )
+
+
+def _best(scores: Iterable[Scores]) -> Scores:
+    best: Scores = np.max(list(scores), axis=0)
+    return best
 
 
 def _neighbour(sentence: TaggedSentence, step: int) -> str | None:

@@ -1,14 +1,17 @@
 """One patient's sentences and their stored vectors, up to a date."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from indexer.dates import earliest, is_before
-from indexer.matching import TaggedSentence, tagged_sentences
+from indexer.matching import TaggedNote, TaggedSentence
 from indexer.notes import StoredNote
+from indexer.stem_codes import CodedSentences
 from indexer.store.info import IndexInfo
 from query_api.cohort.sources import Sources
 from ranker.errors import ChartsiftError
@@ -29,6 +32,8 @@ class LeftOut:
 
 
 class Record:
+    """Sentences are numbered by row, through all the notes. Only those asked for are ever read."""
+
     def __init__(self, sources: Sources, patient_id: str, before: str | None) -> None:
         is_askable = _is_text(patient_id) and sources.may_see(patient_id)
         whole = sources.snapshot.notes_of(patient_id) if is_askable else []
@@ -36,20 +41,26 @@ class Record:
             raise UnknownPatientError(
                 "No patient has this id in the index. Check its letter case and leading zeros."
             )
+        self.patient_id = patient_id
         self.info: IndexInfo = sources.snapshot.info
+        self.thesaurus = sources.thesaurus
         kept = [stored for stored in whole if before is None or is_before(stored.note.date, before)]
         self.notes = sorted(kept, key=_by_date, reverse=True)
         """Latest first, and undated last."""
         undated = sum(stored.note.date is None for stored in whole) if before else 0
         self.left_out = LeftOut(len(whole) - len(kept) - undated, undated)
+        codes = [stored.stem_codes for stored in self.notes]
+        self.codes = CodedSentences(b"".join(codes))
+        self._first_rows = self.codes.sentences_before(accumulate(map(len, codes), initial=0))
+        self._tagged = list(map(TaggedNote, self.notes))
+
+    def sentence(self, row: int) -> TaggedSentence:
+        place = bisect_right(self._first_rows, row) - 1
+        return self._tagged[place].sentence(row - self._first_rows[place])
 
     @cached_property
     def sentences(self) -> list[TaggedSentence]:
-        return [sentence for stored in self.notes for sentence in tagged_sentences(stored)]
-
-    @cached_property
-    def stems(self) -> list[list[str]]:
-        return [[forms.stem for forms in sentence.forms] for sentence in self.sentences]
+        return list(map(self.sentence, range(len(self.codes))))
 
     @cached_property
     def vectors(self) -> Vectors:

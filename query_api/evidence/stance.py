@@ -1,6 +1,6 @@
 """Whether a ranked sentence affirms, denies or hedges what it says, or says it of someone else."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from enum import StrEnum
 from itertools import groupby
 
@@ -38,20 +38,6 @@ _BY_PRECEDENCE = {
 
 def _stance_of(axes: int) -> Stance:
     return next((stance for axis, stance in _BY_PRECEDENCE.items() if axes & axis), Stance.AFFIRMED)
-
-
-def naming_spans(sentence: TaggedSentence, asked: Sequence[str]) -> list[Span]:
-    """Where the sentence names the diagnosis: as a phrase, or else by having all its words that matter."""
-    stems = [forms.stem for forms in sentence.forms]
-    starts = [first for first in range(len(stems)) if stems[first : first + len(asked)] == asked]
-    if starts:
-        return [Span(first, first + len(asked) - 1) for first in starts]
-    needed = content_stems(asked)
-    return [Span(n, n) for n, word in enumerate(stems) if word in needed] if needed <= set(stems) else []
-
-
-def content_stems(asked: Collection[str]) -> set[str]:
-    return set(asked) - STOP_WORDS or set(asked)
 
 
 def judge(

@@ -17,6 +17,8 @@ SHIPPED_LISTS = Path(__file__).parent / "data"
 SITE_LIST = "synonyms.txt"
 
 _NOT_A_NAME = re.compile(r'[*"\[\]>\ud800-\udfff]')
+_ABBREVIATION = re.compile(r"\S*[A-Z]\S*[A-Z]\S*")
+_NOT_DIAGNOSES = ("general", "drugs")
 
 Key = tuple[str, ...]
 
@@ -29,6 +31,8 @@ class Entry(NamedTuple):
 class Concept(NamedTuple):
     names: tuple[Entry, ...]
     narrower: tuple[Entry, ...]
+    topic: str
+    """The name of its list."""
 
 
 def key_of(text: str) -> Key:
@@ -67,6 +71,17 @@ class Thesaurus:
         """What an ambiguous abbreviation may stand for."""
         return [concept.names[0].text for concept in self._possible.get(key_of(text), ())]
 
+    def stands_for(self, text: str) -> list[str]:
+        """What an abbreviation means as a diagnosis: "PE" is then no physical examination. Else nothing."""
+        key = key_of(text)
+        concepts = [
+            concept
+            for concept in self._meant.get(key) or self._possible.get(key, ())
+            if any(_ABBREVIATION.fullmatch(name.text) and key_of(name.text) == key for name in concept.names)
+        ]
+        diagnoses = [concept for concept in concepts if not concept.topic.startswith(_NOT_DIAGNOSES)]
+        return list(dict.fromkeys(concept.names[0].text for concept in diagnoses or concepts))
+
 
 def thesaurus_of(workspace: Path) -> Thesaurus:
     site = workspace / SITE_LIST
@@ -85,7 +100,7 @@ def _concepts(path: Path, content: bytes) -> Iterator[Concept]:
         if line.lstrip().startswith("#") or not WORD.search(line):
             continue
         names, _, narrower = line.partition(">")
-        concept = Concept(_entries(names), _entries(narrower))
+        concept = Concept(_entries(names), _entries(narrower), path.stem)
         entries = concept.names + concept.narrower
         if not concept.names or len(entries) < 2 or not all(map(_is_searchable, entries)):
             raise ChartsiftError(

@@ -1,0 +1,49 @@
+"""Which of a record's sentences are copies of one another."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from indexer.matching import TaggedSentence
+from query_api.evidence.record import Record
+
+_SIDE = re.compile(r"\b(?:left|right|lt|rt|bilateral|[lr][ulm][elq]|l|r|od|os)\b|\d+", re.IGNORECASE)
+_SENTENCES_UNDER_HEADING = 30
+_LONGEST_HEADING = 60
+
+
+def collapsed(record: Record, rows: Iterable[int]) -> Iterator[tuple[int, list[TaggedSentence]]]:
+    """Each row that is no copy of an earlier one, with all its copies, latest first.
+
+    Equal words are no copy in another context, or under a heading with another side or number.
+    """
+    seen: set[int] = set()
+    for row in rows:
+        if row not in seen:
+            alike = record.codes.perhaps_like(row)
+            if len(alike) == 1:
+                yield row, [record.sentence(row)]
+                continue
+            wording = _wording(record.sentence(row))
+            same = [other for other in alike if _wording(record.sentence(other)) == wording]
+            seen.update(same)
+            groups = defaultdict(list)
+            for sentence in map(record.sentence, same):
+                groups[tuple(sentence.tags), _place_in_heading(sentence)].append(sentence)
+            yield from ((row, copies) for copies in groups.values())
+
+
+def _wording(sentence: TaggedSentence) -> str:
+    return " ".join(sentence.text.casefold().split()).rstrip(".")
+
+
+def _place_in_heading(sentence: TaggedSentence) -> tuple[str, ...]:
+    """The sides and numbers in the nearest heading above it, such as "LEFT KNEE" or "L4-5:"."""
+    text, number = sentence.stored.note.text, sentence.number
+    for start, end, _ in reversed(
+        sentence.stored.sentences[max(0, number - _SENTENCES_UNDER_HEADING) : number]
+    ):
+        label, colon, _ = text[start : min(end, start + _LONGEST_HEADING)].partition(":")
+        if colon or (label.isupper() and end - start < _LONGEST_HEADING and not label.endswith(".")):
+            return tuple(_SIDE.findall(label.casefold()))
+    return ()
