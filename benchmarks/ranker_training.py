@@ -20,7 +20,9 @@ from scipy.special import softmax
 
 from chartsift import Workspace
 from indexer.codes import CodeBook
-from query_api.ranker_jobs import Material, evaluate, read_material
+from query_api.ranker_jobs.jobs import evaluate
+from query_api.ranker_jobs.material import Material, read_material
+from ranker.baselines import BASELINES
 from ranker.code_shapes import readings
 from ranker.contenders import Baseline, Contender, Model
 from ranker.evaluation import ALL, CUSTOM, NO_WORD_OVERLAP, MarkedRecord
@@ -32,7 +34,7 @@ from ranker.settings import COMPACT, PRESETS, Preset, Settings
 from ranker.synthetic import RADIOLOGY_TYPE, generate, write_cohort
 from ranker.training.run import train_model
 
-SYNTHETIC_PATIENTS = 1_000
+SYNTHETIC_PATIENTS = 600
 RECORD_SENTENCES = 500
 TRAINING_SETS = ("codiesp", "codiesp_rule_labelled", "medqa")
 
@@ -43,12 +45,20 @@ def quietly(*progress: object) -> None:
     pass
 
 
-def variants(transformer: str) -> Iterator[tuple[str, Settings]]:
+def variants(task: str, transformer: str) -> Iterator[tuple[str, Settings | None]]:
+    """A baseline has no settings."""
     for name, encoder in (("compact", COMPACT), ("transformer", transformer)):
+        if task == "public":
+            yield f"{name}-untrained", Settings(encoder=encoder, epochs=0)
         for query in QueryEmbedding:
             yield f"{name}-{query}", Settings(encoder=encoder, query=query)
-    for query in QueryEmbedding:
-        yield f"paper-{query}", replace(PRESETS[Preset.PAPER], encoder=transformer, query=query)
+    paper = replace(PRESETS[Preset.PAPER], encoder=transformer)
+    if task == "public":
+        yield "paper-description", replace(paper, query=QueryEmbedding.DESCRIPTION)
+        yield from dict.fromkeys(BASELINES).items()
+    else:
+        yield "paper-3-epochs", paper
+        yield "paper-12-epochs", replace(paper, epochs=12)
 
 
 def trained(dataset: Dataset, settings: Settings, folder: Path) -> Model:
@@ -193,12 +203,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.task == "public" and not options.data:
         parser.error("public needs --data")
-    rows: dict[str, Settings | None] = dict(variants(options.transformer))
-    if options.task == "public":
-        rows = {"tfidf": None, "cosine": None, "untrained-compact": Settings(epochs=0), **rows}
-        rows["untrained-transformer"] = Settings(encoder=options.transformer, epochs=0)
     options.out.mkdir(parents=True, exist_ok=True)
-    for name, settings in rows.items():
+    for name, settings in variants(options.task, options.transformer):
         if name.startswith(options.only):
             kept = options.out / f"{name}.json"
             if not kept.exists():

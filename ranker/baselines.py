@@ -3,16 +3,13 @@
 import os
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ranker.embedding_cache import Embed, remembering
 from ranker.errors import ChartsiftError
 from ranker.extras import require_train_extra
 from ranker.interface import Question, Scores
-
-if TYPE_CHECKING:
-    from ranker.training.transformer_encoder import TransformerEncoder
 
 BASELINES = ("tfidf", "cosine")
 COSINE_MODEL_VARIABLE = "CHARTSIFT_COSINE_MODEL"
@@ -32,8 +29,8 @@ def check_baseline(name: str) -> None:
 def baseline_matrix(name: str, questions: Sequence[Question], sentences: Sequence[str]) -> Scores:
     """A row of cosines per question."""
     check_baseline(name)
-    if not sentences:
-        return np.zeros((len(questions), 0), np.float32)
+    if not (questions and sentences):
+        return np.zeros((len(questions), len(sentences)), np.float32)
     compute = _tfidf if name == "tfidf" else _cosine
     return compute([question.description for question in questions], sentences)
 
@@ -52,16 +49,15 @@ def _tfidf(queries: list[str], sentences: Sequence[str]) -> Scores:
 def _cosine(queries: list[str], sentences: Sequence[str]) -> Scores:
     from sklearn.preprocessing import normalize
 
-    vectors = normalize(_cosine_encoder(os.environ.get(COSINE_MODEL_VARIABLE)).infer([*queries, *sentences]))
+    vectors = normalize(_cosine_encoder(os.environ.get(COSINE_MODEL_VARIABLE))([*queries, *sentences]))
     scores: Scores = vectors[: len(queries)] @ vectors[len(queries) :].T
     return scores
 
 
 @cache
-def _cosine_encoder(named: str | None) -> "TransformerEncoder":
+def _cosine_encoder(named: str | None) -> Embed:
     """Downloads a model only if the user named it."""
     require_train_extra("The cosine baseline", "torch", "transformers")
-    from ranker.training.device import best_device
     from ranker.training.transformer_encoder import TransformerEncoder
 
     try:
@@ -73,4 +69,4 @@ def _cosine_encoder(named: str | None) -> "TransformerEncoder":
             f"The cosine baseline needs a transformer. Set {COSINE_MODEL_VARIABLE} to a folder, "
             f"or to a name to download, such as {DEFAULT_COSINE_MODEL}."
         ) from error
-    return encoder.to(best_device()).eval()
+    return remembering(encoder.for_inference().infer)

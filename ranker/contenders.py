@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from ranker.baselines import baseline_matrix, check_baseline
+from ranker.embedding_cache import remembering
 from ranker.extras import require_train_extra
 from ranker.interface import Question, Scores
 from ranker.loading import load_ranker
@@ -14,7 +15,12 @@ from ranker.query_embeddings import UnknownCategoryError
 from ranker.questions import question_in, read_question
 
 if TYPE_CHECKING:
-    from ranker.training.model import EvidenceModel
+    from ranker.training.prediction import Predictor
+
+BEST_SENTENCE = "best sentence"
+EQUATION_7 = "Eq. 7"
+
+Predictions = dict[str, list[float | None]]
 
 
 class Contender(Protocol):
@@ -27,8 +33,8 @@ class Contender(Protocol):
     def scores(self, questions: Sequence[Question], sentences: Sequence[str]) -> list[Scores | None]:
         """None where it cannot answer, as an indicator model cannot answer free text."""
 
-    def future_logits(self, questions: Sequence[Question], sentences: Sequence[str]) -> list[float | None]:
-        """Eq. 7 before the sigmoid, where it has one."""
+    def predictions(self, questions: Sequence[Question], sentences: Sequence[str]) -> Predictions:
+        """How likely each diagnosis is to be coded later, by each way it has to tell."""
 
 
 class Baseline:
@@ -44,48 +50,51 @@ class Baseline:
     def scores(self, questions: Sequence[Question], sentences: Sequence[str]) -> list[Scores | None]:
         return list(baseline_matrix(self.name, questions, sentences))
 
-    def future_logits(self, questions: Sequence[Question], sentences: Sequence[str]) -> list[float | None]:
-        return [None] * len(questions)
+    def predictions(self, questions: Sequence[Question], sentences: Sequence[str]) -> Predictions:
+        return {BEST_SENTENCE: _best(self.scores(questions, sentences))}
 
 
 class Model:
-    """Scores come from the stored vectors, as they do in a search."""
+    """Ranks by attention alone, as the paper does, over vectors in their stored form."""
 
     def __init__(self, name: str, folder: Path) -> None:
         self.name = name
         self._folder = folder
-        self._ranker = load_ranker(folder)
-        self.weak_below: float | None = self._ranker.weak_below
+        self.ranker = load_ranker(folder)
+        self._embed = remembering(self.ranker.embed)
+        self.weak_below: float | None = self.ranker.weak_below
 
     def read(self, query: str) -> Question:
         return read_question(query, self._folder)
 
     def scores(self, questions: Sequence[Question], sentences: Sequence[str]) -> list[Scores | None]:
-        vectors = self._ranker.embed(sentences)
+        return self.attention(questions, sentences)
+
+    def attention(self, questions: Sequence[Question], sentences: Sequence[str]) -> list[Scores | None]:
+        vectors = self._embed(sentences)
         scores: list[Scores | None] = []
         for question in questions:
             try:
-                scores.append(self._ranker.score(question, vectors))
+                scores.append(self.ranker.score(question, vectors))
             except UnknownCategoryError:
                 scores.append(None)
         return scores
 
-    def future_logits(self, questions: Sequence[Question], sentences: Sequence[str]) -> list[float | None]:
-        whole = self._whole
-        known = [question for question in questions if whole and whole.can_answer(question)]
-        logits = (
-            dict(zip(known, whole([sentences], [known]).logits[0].tolist(), strict=True))
-            if whole and known
-            else {}
-        )
-        return [logits.get(question) for question in questions]
+    def predictions(self, questions: Sequence[Question], sentences: Sequence[str]) -> Predictions:
+        predictions = {BEST_SENTENCE: _best(self.attention(questions, sentences))}
+        if self._predictor:
+            predictions[EQUATION_7] = self._predictor.logits(questions, self._embed(sentences))
+        return predictions
 
     @cached_property
-    def _whole(self) -> "EvidenceModel | None":
+    def _predictor(self) -> "Predictor | None":
         if not (self._folder / ATTENTION_FILE).exists():
             return None
         require_train_extra("Future-code prediction", "torch")
-        from ranker.training.device import best_device
-        from ranker.training.model import EvidenceModel
+        from ranker.training.prediction import Predictor
 
-        return EvidenceModel.load(self._folder).to(best_device()).eval().requires_grad_(False)
+        return Predictor(self._folder)
+
+
+def _best(scores: list[Scores | None]) -> list[float | None]:
+    return [None if each is None else float(each.max()) for each in scores]

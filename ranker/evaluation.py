@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ranker.baselines import baseline_matrix
-from ranker.contenders import Contender
+from ranker.contenders import BEST_SENTENCE, Contender
 from ranker.hierarchy import Hierarchy
-from ranker.instances import Instance
+from ranker.instances import Instance, split_of
 from ranker.interface import Question, Scores
 from ranker.metrics import (
     Numbers,
@@ -28,7 +28,6 @@ from ranker.rebalancing import NegativeSampler
 ALL = "all"
 NO_WORD_OVERLAP = "no word overlap"
 CUSTOM = "custom queries"
-BEST_SENTENCE = "best sentence"
 
 Tick = Callable[[], None]
 """Called after each record."""
@@ -39,6 +38,7 @@ class MarkedRecord(NamedTuple):
     """Distinct."""
     marks: dict[str, dict[int, bool]]
     """For each query, the sentences that someone marked, and whether as relevant."""
+    patient_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ class Evaluation:
     retrieval: list[RetrievalRow] = field(default_factory=list)
     validation: list[ValidationRow] = field(default_factory=list)
     prediction: list[PredictionRow] = field(default_factory=list)
+    marked_training_patients: int = 0
+    """Marked patients of the training split. A model that learned from their codes has an edge on them."""
     plots: list[str] = field(default_factory=list)
 
 
@@ -87,12 +89,13 @@ class Evaluator:
         self._contenders = contenders
         self._hierarchy = hierarchy
         self._tick = tick
+        self._training_patients: set[str] = set()
 
     def add_references(self, records: Sequence[MarkedRecord]) -> None:
         """Section 4.1.1: every sentence that is not marked counts as irrelevant."""
         subsets: dict[str, dict[Contender, list[Ranking]]] = defaultdict(lambda: defaultdict(list))
         for record in records:
-            scored = {contender: _scores(contender, record) for contender in self._contenders}
+            scored = {contender: self._scores(contender, record) for contender in self._contenders}
             questions = [question_in(query, self._hierarchy) for query in record.marks]
             overlaps = baseline_matrix("tfidf", questions, record.sentences) > 0
             for (query, marks), question, overlap in zip(
@@ -106,7 +109,7 @@ class Evaluator:
                                 scores[query][kept], relevant[kept], contender.weak_below is not None
                             )
                             subsets[subset][contender].append(ranking)
-            self._tick()
+            self._finish(record)
         for subset in sorted(subsets, key=lambda name: (name.startswith("depth"), len(name), name)):
             for contender in filter(subsets[subset].__contains__, self._contenders):
                 self._add_subset(subset, contender.name, subsets[subset][contender])
@@ -120,12 +123,14 @@ class Evaluator:
 
     def add_judgements(self, records: Sequence[MarkedRecord]) -> None:
         """Section 4.1.2: of the judged sentences in each ranker's top 20, the share judged relevant."""
+        if not records:
+            return
         verdicts: dict[str, list[bool | None]] = {contender.name: [] for contender in self._contenders}
         for record in records:
             for contender in self._contenders:
-                for query, scores in _scores(contender, record).items():
+                for query, scores in self._scores(contender, record).items():
                     verdicts[contender.name] += map(record.marks[query].get, top_sentences(scores))
-            self._tick()
+            self._finish(record)
         for name, given in verdicts.items():
             judged = len(given) - given.count(None)
             precision = given.count(True) / judged if judged else None
@@ -140,10 +145,10 @@ class Evaluator:
         outcomes: dict[tuple[Contender, str], list[tuple[bool, float, int]]] = defaultdict(list)
         for instance in instances:
             positive = instance.labels.positive
-            drawn = dict.fromkeys(sorted(positive), 1) | sampler.draw(instance.labels, chance)
+            drawn = dict.fromkeys(sorted(positive), 1) | sampler.draw([instance.labels], chance)[0]
             questions = [self._hierarchy.question(node) for node in drawn]
             for contender in self._contenders:
-                for predictor, values in _predictions(contender, questions, instance.sentences).items():
+                for predictor, values in contender.predictions(questions, instance.sentences).items():
                     outcomes[contender, predictor] += [
                         (node in positive, value, count)
                         for (node, count), value in zip(drawn.items(), values, strict=True)
@@ -166,6 +171,21 @@ class Evaluator:
         self.result.prediction.append(row)
         self.curves["future codes"][f"{contender.name}, {predictor}"] = pooled
 
+    def _scores(self, contender: Contender, record: MarkedRecord) -> dict[str, Scores]:
+        """A label that only this hierarchy knows, such as a range of codes, reaches others as its description."""
+        questions = [
+            own if (own := contender.read(query)).path else question_in(query, self._hierarchy)
+            for query in record.marks
+        ]
+        scores = contender.scores(questions, record.sentences) if questions else []
+        return {query: each for query, each in zip(record.marks, scores, strict=True) if each is not None}
+
+    def _finish(self, record: MarkedRecord) -> None:
+        if record.patient_id and split_of(record.patient_id) == "train":
+            self._training_patients.add(record.patient_id)
+        self.result.marked_training_patients = len(self._training_patients)
+        self._tick()
+
 
 def _subsets(question: Question, literal: Numbers) -> Iterator[tuple[str, Numbers]]:
     """Each subset that a query is in, and the sentences that count there."""
@@ -173,18 +193,6 @@ def _subsets(question: Question, literal: Numbers) -> Iterator[tuple[str, Number
     yield ALL, everything
     yield NO_WORD_OVERLAP, ~literal
     yield f"depth {len(question.path)}" if question.path else CUSTOM, everything
-
-
-def _scores(contender: Contender, record: MarkedRecord) -> dict[str, Scores]:
-    scores = contender.scores([contender.read(query) for query in record.marks], record.sentences)
-    return {query: each for query, each in zip(record.marks, scores, strict=True) if each is not None}
-
-
-def _predictions(
-    contender: Contender, questions: list[Question], sentences: Sequence[str]
-) -> dict[str, list[float | None]]:
-    best = [None if each is None else float(each.max()) for each in contender.scores(questions, sentences)]
-    return {BEST_SENTENCE: best, "Eq. 7": contender.future_logits(questions, sentences)}
 
 
 def worse_measures(evaluation: Evaluation, ranker: str, than: str) -> list[str]:

@@ -75,7 +75,10 @@ class Attrition:
     def explain(self) -> str:
         """The first condition that no patient met."""
         conditions = [
-            (self.with_codes, "no diagnosis codes are loaded. Run `chartsift codes load FILE`"),
+            (
+                self.with_codes,
+                "no diagnosis codes are loaded. Run `chartsift index` on a table of patient_id, code and date",
+            ),
             (self.with_notes, "no patient with codes has notes. Check that both use the same patient ids"),
             (self.with_a_code_in_the_hierarchy, "no code maps into the hierarchy. Check --hierarchy"),
             (self.with_a_persistent_code, "no patient has the same code on two different days"),

@@ -16,7 +16,7 @@ COMMON_TERMS = frozenset(
     T10 T11 T12 T13 T18 T21 C56 C67 L12 L23 L34 L45 T10-T11 T11-T12
     P16 P24 P40 P50 P53 P57 P63 S100 O157
     C11 C13 C14 F18 I123 I124 I125 I131 Y90
-    """.split()  # noqa: SIM905
+    """.split()
 )
 _SYSTEM_PREFIX = re.compile(r"icd[- ]?(9|10)(?:[- ]?cm)?[: ]\s*", re.IGNORECASE)
 _BLOCK = re.compile(r"[A-Z]\d\w-[A-Z]\d\w", re.IGNORECASE)

@@ -34,10 +34,21 @@ class NegativeSampler:
         """Eq. 9 for each of `categories`, and zero for those that are not negative in this instance."""
         return np.where(np.isin(self.categories, [*labels.positive, *labels.masked]), 0, self._weights)
 
-    def draw(self, labels: Labels, chance: np.random.Generator) -> Counter[int]:
-        """How often each category was drawn, with replacement."""
-        weights = self.weights(labels)
-        if not weights.any():
-            return Counter()
-        draws = chance.binomial(self._size - len(labels.positive) - len(labels.masked), self._rate)
-        return Counter(chance.choice(self.categories, draws, p=weights / weights.sum()).tolist())
+    def draw(self, batch: Sequence[Labels], chance: np.random.Generator) -> list[Counter[int]]:
+        """For each instance, how often each category was drawn, with replacement.
+
+        The instances take their draws from one list, so that a batch has few distinct queries to encode.
+        Each redraws those that are not negative for it, which leaves it with exactly Eq. 9's distribution.
+        """
+        sizes = [
+            chance.binomial(self._size - len(each.positive) - len(each.masked), self._rate) for each in batch
+        ]
+        shared = chance.choice(len(self.categories), max(sizes), p=self._weights / self._weights.sum())
+        drawn = []
+        for labels, size in zip(batch, sizes, strict=True):
+            weights = self.weights(labels)
+            own = shared[: size if weights.any() else 0].copy()
+            if (unfit := weights[own] == 0).any():
+                own[unfit] = chance.choice(len(weights), unfit.sum(), p=weights / weights.sum())
+            drawn.append(Counter(self.categories[own].tolist()))
+        return drawn

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ranker.embedding_cache import remembering
 from ranker.errors import ChartsiftError
 from ranker.instances import Dataset
 from ranker.interface import Ranker
@@ -23,9 +24,10 @@ class Calibration(NamedTuple):
 def calibrate_on(ranker: Ranker, dataset: Dataset, sampler: NegativeSampler) -> Calibration:
     """Asks validation patients about diagnoses that are nowhere in their record."""
     chance, scores = np.random.default_rng(0), []
+    embed = remembering(ranker.embed)
     for instance in dataset.validation[:RECORDS]:
         negatives = sampler.categories[sampler.weights(instance.labels) > 0]
-        vectors = ranker.embed(list(dict.fromkeys(instance.sentences)))
+        vectors = embed(list(dict.fromkeys(instance.sentences)))
         wrong = chance.permutation(negatives)[:WRONG_QUERIES].tolist()
         scores += [ranker.score(dataset.hierarchy.question(node), vectors) for node in wrong]
     if not scores:

@@ -8,7 +8,6 @@ import numpy as np
 
 from ranker.interface import Question, Scores, Vectors
 from ranker.manifest import read_manifest
-from ranker.training.device import best_device
 from ranker.training.transformer_encoder import TransformerEncoder
 
 
@@ -19,7 +18,7 @@ class TransformerRanker:
         manifest = read_manifest(folder)
         self.lexical_weight = float(manifest["lexical_weight"])
         self.weak_below = float(manifest["weak_below"])
-        self._encoder = TransformerEncoder.load(folder).to(best_device()).eval()
+        self._encoder = TransformerEncoder.load(folder).for_inference()
         self.dimensions = self._encoder.dimensions
         self._query = lru_cache(maxsize=4096)(lambda text: self._encoder.infer([text])[0])
 

@@ -24,7 +24,7 @@ ReferencesOption = Annotated[
 @app.command()
 def train(
     out: Annotated[Path, typer.Option(help="A new folder for the model.")],
-    radiology_type: Annotated[list[str], typer.Option(help=_RADIOLOGY_HELP)],
+    radiology_type: Annotated[list[str] | None, typer.Option(help=_RADIOLOGY_HELP)] = None,
     hierarchy: Annotated[str, typer.Option(help=_HIERARCHY_HELP)] = "icd10",
     encoder: Annotated[
         str, typer.Option(help="compact, a transformer's name or folder, or a trained model to go on from.")
@@ -62,7 +62,8 @@ def train(
     )
     from chartsift import Workspace
     from chartsift.cli.ranker_output import show_training, stage_progress
-    from query_api import ranker_jobs
+    from query_api.ranker_jobs import jobs
+    from query_api.ranker_jobs.material import read_material
     from ranker.outline import read_hierarchy
     from ranker.training.run import prepare_output
 
@@ -71,16 +72,16 @@ def train(
     with stage_progress() as progress:
         with Workspace(workspace, store) as opened, opened.snapshot() as view:
             active = opened.ranker_folder()
-            material = ranker_jobs.read_material(
+            material = read_material(
                 view,
                 opened.folder,
                 tree,
                 progress,
-                radiology_types=radiology_type,
+                radiology_types=radiology_type or [],
                 references=references,
                 max_training=max_instances,
             )
-        report = ranker_jobs.train(material, settings, out, active, progress)
+        report = jobs.train(material, settings, out, active, progress)
     emit(report, output, show_training)
 
 
@@ -113,6 +114,9 @@ def evaluate(
     hierarchy: Annotated[
         str | None, typer.Option(help=_HIERARCHY_HELP, show_default="the first model's")
     ] = None,
+    attention_only: Annotated[
+        bool, typer.Option("--attention-only", help="Rank as the paper does, with no BM25 blended in.")
+    ] = False,
     plots: Annotated[Path | None, typer.Option(help="A folder to draw the ROC and PR curves in.")] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     store: StoreOption = None,
@@ -127,30 +131,33 @@ def evaluate(
         require_train_extra("Drawing curves", "matplotlib")
     from chartsift import Workspace
     from chartsift.cli.ranker_output import show_evaluation, stage_progress
-    from query_api import ranker_jobs
+    from query_api.ranker_jobs import jobs
+    from query_api.ranker_jobs.material import read_material
+    from query_api.ranker_jobs.served import ServedModel
     from ranker.contenders import Baseline, Contender, Model
     from ranker.hierarchy import icd10_tree
     from ranker.outline import read_hierarchy
     from ranker.questions import own_hierarchy
 
     folders = list(dict.fromkeys(model or []))
-    contenders: list[Contender] = [Model(str(folder), folder) for folder in folders]
+    kind = Model if attention_only else ServedModel
+    contenders: list[Contender] = [kind(str(folder), folder) for folder in folders]
     with stage_progress() as progress:
         with Workspace(workspace, store) as opened, opened.snapshot() as view:
             active = opened.ranker_folder()
-            contenders += [Model("active", active), *map(Baseline, dict.fromkeys(baseline or ["tfidf"]))]
+            contenders += [kind("active", active), *map(Baseline, dict.fromkeys(baseline or ["tfidf"]))]
             tree = read_hierarchy(hierarchy) if hierarchy else own_hierarchy([*folders, active][0])
-            material = ranker_jobs.read_material(
+            material = read_material(
                 view,
                 opened.folder,
                 tree or icd10_tree(),
                 progress,
-                radiology_types=radiology_type or (),
+                radiology_types=radiology_type or None,
                 references=references,
                 judgements=judgements,
                 max_training=1,
             )
-        evaluation = ranker_jobs.evaluate(material, contenders, progress, plots)
+        evaluation = jobs.evaluate(material, contenders, progress, plots)
     emit(evaluation, output, show_evaluation)
 
 

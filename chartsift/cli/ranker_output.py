@@ -13,7 +13,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from query_api.ranker_jobs import Progress, TrainingReport
+from query_api.ranker_jobs.jobs import TrainingReport
+from query_api.ranker_jobs.material import Progress
 from ranker.evaluation import Evaluation
 
 LOG_SECONDS = 30
@@ -51,7 +52,7 @@ def show_training(report: TrainingReport) -> None:
     typer.echo("Splits: " + ", ".join(f"{size:,} {split}" for split, size in report.instances.items()))
     resumed = f", resumed at step {history.resumed_at_step:,}" if history.resumed_at_step else ""
     typer.echo(f"Trained {history.steps:,} steps on {run.device} in {run.precision}{resumed}.")
-    typer.echo("Loss by epoch: " + ", ".join(f"{loss:.3f}" for loss in history.epoch_losses) + "\n")
+    typer.echo(f"Loss by epoch: {', '.join(map(_cell, history.epoch_losses)) or '-'}\n")
     show_evaluation(report.evaluation)
     if report.worse_than_active_on:
         typer.echo(f"The new model is WORSE than the active one: {', '.join(report.worse_than_active_on)}.")
@@ -73,6 +74,11 @@ def show_evaluation(evaluation: Evaluation) -> None:
         ("Ranker", "Predictor", "Instances", "AUROC", "AP", "No strong match"),
         [astuple(row) for row in evaluation.prediction],
     )
+    if evaluation.marked_training_patients:
+        typer.echo(
+            f"Marked patients in the training split: {evaluation.marked_training_patients:,}. "
+            "They flatter a model that was trained here."
+        )
     for path in evaluation.plots:
         typer.echo(f"Drew {path}")
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -29,11 +28,13 @@ class Checkpoint:
             tensors |= {f"{number}/{name}": tensor for name, tensor in moments.items()}
         # Copies, because safetensors refuses tied weights.
         copies = {name: tensor.to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
-        with tempfile.NamedTemporaryFile(dir=self.path.parent, prefix=self.path.name, delete=False) as draft:
-            draft.write(save(copies, self._identity | {"state": json.dumps(state)}))
-            draft.flush()
-            os.fsync(draft.fileno())
-        Path(draft.name).replace(self.path)
+        draft = self.path.with_name(f"{self.path.name}.draft")
+        draft.touch(0o600)
+        with draft.open("wb") as file:
+            file.write(save(copies, self._identity | {"state": json.dumps(state)}))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self.path)
 
     def restore(self, model: nn.Module, optimizer: Optimizer) -> dict[str, Any] | None:
         """The `state` that was saved, or None if there is no checkpoint."""

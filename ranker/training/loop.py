@@ -23,8 +23,8 @@ MAX_GRADIENT_NORM = 1.0
 TRANSFORMER_LEARNING_RATE = 5e-5
 COMPACT_LEARNING_RATE = 1e-3
 
-Progress = Callable[[int, int, float], None]
-"""Called with the steps done, the steps in all, and the last loss."""
+Progress = Callable[[str, int, int], None]
+"""Called with what is being done, how much of it is done, and how much there is."""
 
 
 @dataclass
@@ -75,7 +75,7 @@ def fit(
         if history.steps == total or time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
             checkpoint.save(model, optimizer, asdict(history))
             saved_at = time.monotonic()
-        progress(history.steps, total, loss.item())
+        progress(f"Training (loss {loss.item():.3f})", history.steps, total)
     model.eval()
     return history
 

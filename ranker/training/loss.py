@@ -28,8 +28,9 @@ def draw_batch(
     instances: Sequence[Instance], hierarchy: Hierarchy, sampler: NegativeSampler, chance: np.random.Generator
 ) -> Batch:
     questions, labels, counts = [], [], []
-    for instance in instances:
-        drawn = dict.fromkeys(sorted(instance.labels.positive), 1) | sampler.draw(instance.labels, chance)
+    negatives = sampler.draw([instance.labels for instance in instances], chance)
+    for instance, own in zip(instances, negatives, strict=True):
+        drawn = dict.fromkeys(sorted(instance.labels.positive), 1) | own
         questions.append([hierarchy.question(node) for node in drawn])
         labels.append(torch.tensor([float(node in instance.labels.positive) for node in drawn]))
         counts.append(torch.tensor([float(count) for count in drawn.values()]))

@@ -35,18 +35,22 @@ class EvidenceModel(nn.Module):
     def can_answer(self, question: Question) -> bool:
         return self.query is not QueryEmbedding.INDICATOR or path_text(question) in self._rows
 
+    def query_text(self, question: Question) -> str:
+        return question.description if self.query is QueryEmbedding.DESCRIPTION else path_text(question)
+
     def forward(self, records: Sequence[Sequence[str]], questions: Sequence[Sequence[Question]]) -> Attended:
         """Ask each record its own questions. Both are padded to the longest."""
-        as_text = (lambda q: q.description) if self.query is QueryEmbedding.DESCRIPTION else path_text
         sentences = _encode_once(self.encoder, records)
-        queries = _encode_once(self._embed_queries, [[as_text(q) for q in asked] for asked in questions])
+        queries = _encode_once(
+            self.embed_queries, [[self.query_text(q) for q in asked] for asked in questions]
+        )
         mask = torch.arange(sentences.shape[1]) < torch.tensor([[len(record)] for record in records])
         # Half precision is for the encoder alone: it would blur the scores that the softmax tells apart.
         with torch.autocast(sentences.device.type, enabled=False):
             attended: Attended = self.attention(sentences.float(), queries.float(), mask.to(sentences.device))
         return attended
 
-    def _embed_queries(self, texts: list[str]) -> Tensor:
+    def embed_queries(self, texts: Sequence[str]) -> Tensor:
         if self.query is QueryEmbedding.INDICATOR:
             return self.indicators[[self._rows[text] for text in texts]]
         vectors: Tensor = self.encoder.encode_queries(texts)

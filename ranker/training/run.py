@@ -63,7 +63,13 @@ def train_model(dataset: Dataset, settings: Settings, out: Path, progress: Progr
     model = EvidenceModel(encoder, settings.query, [path_text(question) for question in questions]).to(device)
 
     checkpoint = Checkpoint(checkpoint_of(out), _fingerprint(dataset, settings))
-    history = fit(model, dataset, sampler, settings, checkpoint, progress)
+    try:
+        history = fit(model, dataset, sampler, settings, checkpoint, progress)
+    except torch.OutOfMemoryError as error:
+        raise ChartsiftError(
+            "The GPU ran out of memory. Free it of other work, or give a smaller --encoder or --batch-size."
+        ) from error
+    progress("Calibrating", 1, 1)
     weak_below = _export(model.cpu(), dataset, sampler, settings, out.resolve())
     checkpoint.path.unlink(missing_ok=True)
     precision = str(precision_on(device)).removeprefix("torch.")

@@ -1,9 +1,11 @@
 """Any Hugging Face transformer as the encoder of Eq. 5."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
@@ -18,14 +20,15 @@ from ranker.interface import Vectors
 from ranker.manifest import read_manifest, update_manifest
 from ranker.query_embeddings import SEPARATOR
 from ranker.settings import Pooling
+from ranker.training.device import activation_bytes, best_device, precision_on
 
 WINDOW_TOKENS = 256
 """A longer text is read in windows, and their vectors are averaged."""
 VECTOR_LENGTH = 4.0
 """Of normalised vectors, so that a score is 16 times a cosine."""
-TOKENS_PER_PASS = {"cpu": 1_024, "cuda": 16_384}
-TOKENS_IN_MEMORY = {"cpu": 8_192, "cuda": 32_768}
-"""Past this many, activations are recomputed pass by pass in the backward step instead of being kept."""
+TOKENS_PER_PASS = {"cpu": 1_024, "cuda": 32_768}
+BYTES_PER_UNIT = 80
+"""What the backward step keeps for each token, layer and hidden unit, in full precision."""
 _PROJECTION_FILE = "projection.safetensors"
 
 
@@ -95,15 +98,22 @@ class TransformerEncoder(nn.Module):
         save_file(self.projection.state_dict(), folder / _PROJECTION_FILE)
         update_manifest(folder, encoder="transformer", pooling=self.pooling, normalize=self.normalize)
 
+    def for_inference(self) -> Self:
+        """On the GPU if there is one, and in half precision where the processor computes in it."""
+        device = best_device()
+        self.transformer.to(precision_on(device))
+        return self.to(device).eval().requires_grad_(False)
+
     def forward(self, texts: Sequence[str]) -> Tensor:
-        device = self.transformer.device
+        """If the activations would not fit, the backward step recomputes them pass by pass."""
+        device, config = self.transformer.device, self.transformer.config
+        room = activation_bytes(device) // (BYTES_PER_UNIT * config.num_hidden_layers * config.hidden_size)
         windows = sorted(self._split(texts), key=lambda window: len(window[1]), reverse=True)
-        recompute = torch.is_grad_enabled() and (
-            sum(len(ids) for _, ids in windows) > TOKENS_IN_MEMORY[device.type]
-        )
+        passes = list(_passes([ids for _, ids in windows], min(room, TOKENS_PER_PASS[device.type]), device))
+        recompute = torch.is_grad_enabled() and sum(ids.numel() for ids, _ in passes) > room
         pooled = [
             checkpoint(self._pool, *inputs, use_reentrant=False) if recompute else self._pool(*inputs)
-            for inputs in _passes([ids for _, ids in windows], device)
+            for inputs in passes
         ]
         owners = torch.tensor([text for text, _ in windows], device=device)
         lengths = torch.tensor([[float(len(ids))] for _, ids in windows], device=device)
@@ -146,12 +156,14 @@ class TransformerEncoder(nn.Module):
         return (tokens * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
 
 
-def _passes(windows: list[list[int]], device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
-    """Padded ids and their mask, a bounded number of tokens at a time. `windows` come longest first."""
+def _passes(windows: list[list[int]], tokens: int, device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
+    """Padded ids and their mask, about `tokens` at a time. `windows` come longest first."""
     start = 0
     while start < len(windows):
-        group = windows[start : start + max(1, TOKENS_PER_PASS[device.type] // len(windows[start]))]
-        ids = torch.tensor([window + [0] * (len(group[0]) - len(window)) for window in group])
-        mask = torch.arange(ids.shape[1]) < torch.tensor([[len(window)] for window in group])
-        yield ids.to(device), mask.long().to(device)
+        group = windows[start : start + max(1, tokens // len(windows[start]))]
+        lengths = np.fromiter(map(len, group), np.int64)
+        mask = np.arange(lengths[0]) < lengths[:, None]
+        ids = np.zeros(mask.shape, np.int64)
+        ids[mask] = np.fromiter(chain.from_iterable(group), np.int64)
+        yield torch.from_numpy(ids).to(device), torch.from_numpy(mask).long().to(device)
         start += len(group)

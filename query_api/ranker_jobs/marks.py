@@ -8,31 +8,27 @@ from pathlib import Path
 from indexer.dates import is_before, parse_date
 from indexer.notes import StoredNote
 from indexer.readers.table import Rejection, Row, Table
-from indexer.store.contract import Snapshot
-from query_api.ranker_records import sentences_of
+from indexer.store.snapshot import Snapshot
+from query_api.ranker_jobs.records import sentences_of
 from ranker.errors import ChartsiftError
 from ranker.evaluation import MarkedRecord
 
 _COLUMNS = ("patient_id", "query", "note_id", "start", "end")
-_VERDICTS = {
-    "1": True,
-    "true": True,
-    "yes": True,
-    "y": True,
-    "0": False,
-    "false": False,
-    "no": False,
-    "n": False,
-}
+_OPTIONAL = ("before", "source")
+_YES, _NO = ("yes", "y", "true", "1", "1.0"), ("no", "n", "false", "0", "0.0")
+_VERDICTS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 
 
 def read_references(path: Path, view: Snapshot) -> list[MarkedRecord]:
     """A row marks a span as relevant to its query, unless its `relevant` says no."""
-    return _read(Table(path, _COLUMNS, ("before", "relevant")), view, default="yes")
+    records = _read(Table(path, _COLUMNS, (*_OPTIONAL, "relevant")), view, default="yes")
+    if not any(any(marks.values()) for record in records for marks in record.marks.values()):
+        raise ChartsiftError(f"{path} marks no sentence as relevant. Check its relevant column.")
+    return records
 
 
 def read_judgements(path: Path, view: Snapshot) -> list[MarkedRecord]:
-    return _read(Table(path, (*_COLUMNS, "relevant"), ("before",)), view, default="")
+    return _read(Table(path, (*_COLUMNS, "relevant"), _OPTIONAL), view, default="")
 
 
 def _read(table: Table, view: Snapshot, default: str) -> list[MarkedRecord]:
@@ -59,7 +55,9 @@ def _read(table: Table, view: Snapshot, default: str) -> list[MarkedRecord]:
 def _marked(table: Table, rows: list[Row], notes: list[StoredNote], default: str) -> MarkedRecord:
     distinct = dict.fromkeys(sentence for stored in notes for sentence in sentences_of(stored))
     numbers = {sentence: number for number, sentence in enumerate(distinct)}
-    by_id = {stored.note.note_id: stored for stored in notes}
+    by_id = defaultdict(list)
+    for stored in notes:
+        by_id[stored.note.note_id].append(stored)
     marks: dict[str, dict[int, bool]] = defaultdict(dict)
     for row in rows:
         with _placed(table, row.line):
@@ -68,14 +66,22 @@ def _marked(table: Table, rows: list[Row], notes: list[StoredNote], default: str
                 raise ChartsiftError("relevant must be yes or no")
             if not (query := " ".join(row.cells["query"].split())):
                 raise ChartsiftError("query is missing or empty")
-            for sentence in _touched(row, by_id.get(row.identifier("note_id"))):
+            for sentence in _touched(row, _named(row, by_id[row.identifier("note_id")])):
                 marks[query][numbers[sentence]] = verdict or marks[query].get(numbers[sentence], False)
-    return MarkedRecord(list(numbers), dict(marks))
+    return MarkedRecord(list(numbers), dict(marks), rows[0].identifier("patient_id"))
 
 
-def _touched(row: Row, stored: StoredNote | None) -> list[str]:
-    if stored is None:
+def _named(row: Row, with_its_id: list[StoredNote]) -> StoredNote:
+    source = row.cells["source"].strip()
+    notes = [stored for stored in with_its_id if source in ("", stored.note.source)]
+    if not notes:
         raise ChartsiftError("this note is not in the patient's record, or is not dated before `before`")
+    if len(notes) > 1:
+        raise ChartsiftError("several sources have a note with this id; add a source column")
+    return notes[0]
+
+
+def _touched(row: Row, stored: StoredNote) -> list[str]:
     try:
         start, end = (int(row.cells[name].strip().removesuffix(".0")) for name in ("start", "end"))
     except ValueError:

@@ -1,0 +1,1 @@
+"""Training and evaluation of the ranker on a workspace's notes and codes."""

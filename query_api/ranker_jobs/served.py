@@ -1,0 +1,24 @@
+"""A model that ranks as `evidence` does, with BM25 blended into its attention scores."""
+
+from collections.abc import Sequence
+
+from indexer.tokens import forms_of
+from indexer.words import WORD
+from ranker.blend import blend, lexical_scores
+from ranker.contenders import Model
+from ranker.interface import Question, Scores
+
+
+class ServedModel(Model):
+    def scores(self, questions: Sequence[Question], sentences: Sequence[str]) -> list[Scores | None]:
+        stems = list(map(_stems, sentences))
+        return [
+            None
+            if attention is None
+            else blend(self.ranker, attention, lexical_scores(_stems(question.description), stems))
+            for question, attention in zip(questions, self.attention(questions, sentences), strict=True)
+        ]
+
+
+def _stems(text: str) -> list[str]:
+    return [forms_of(word).stem for word in WORD.findall(text)]
