@@ -1,0 +1,5 @@
+import { h } from "../lib/dom.js";
+
+export function mount(root) {
+  root.append(h("h1", "history"));
+}

@@ -1,0 +1,58 @@
+/** Building elements. Strings only ever become text nodes, so no data can turn into markup. */
+
+/** @typedef {Node | string | number | null | undefined | false | Child[]} Child */
+
+const SVG = "http://www.w3.org/2000/svg";
+const LIVE_PROPERTIES = new Set(["value", "checked", "selected"]);
+let idsGiven = 0;
+
+/**
+ * `h("button.primary", { onclick: save, disabled: true }, "Save")`. The attributes may be left out.
+ * @param {string} selector A tag and its classes.
+ * @returns {HTMLElement}
+ */
+export function h(selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  return build(document.createElement(tag), classes, rest);
+}
+
+/** Like `h`, for SVG. */
+export function svg(selector, ...rest) {
+  const [tag, ...classes] = selector.split(".");
+  return build(document.createElementNS(SVG, tag), classes, rest);
+}
+
+/** Replace an element's children. @param {Element} element @param {...Child} children */
+export function fill(element, ...children) {
+  const fragment = document.createDocumentFragment();
+  for (const child of children.flat(Infinity)) {
+    if (child || child === 0) fragment.append(child);
+  }
+  element.replaceChildren(fragment);
+  return element;
+}
+
+export function newId() {
+  return `id-${++idsGiven}`;
+}
+
+export function addStylesheet(url) {
+  document.head.append(h("link", { rel: "stylesheet", href: url }));
+}
+
+function build(element, classes, rest) {
+  const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
+  fill(element, rest);
+  for (const [name, value] of Object.entries(attributes)) setAttribute(element, name, value);
+  element.classList.add(...classes);
+  return element;
+}
+
+function setAttribute(element, name, value) {
+  if (value === null || value === undefined) return;
+  if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+  else if (name === "style") Object.entries(value).forEach((entry) => element.style.setProperty(...entry));
+  else if (LIVE_PROPERTIES.has(name)) element[name] = value;
+  else if (name.startsWith("aria-")) element.setAttribute(name, String(value));
+  else if (value !== false) element.setAttribute(name, value === true ? "" : value);
+}

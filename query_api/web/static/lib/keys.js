@@ -1,0 +1,40 @@
+/** Single-key shortcuts. They act while their scope is on screen, and never while the user is typing. */
+
+import { preference } from "./preferences.js";
+
+/** @typedef {{keys: string[], label: string, run: () => void}} Shortcut `keys` are KeyboardEvent.key values. */
+
+const TYPING = "input:not([type=checkbox], [type=radio]), textarea, select";
+const ACTS_ON_ENTER = "button, a, summary, input";
+/** @type {WeakMap<Element, Shortcut[]>} */
+const shortcutsOf = new WeakMap();
+
+export const singleKeys = preference("single-keys", "on");
+
+/** The shortcuts last as long as the element. @param {Element} scope @param {Shortcut[]} shortcuts */
+export function bindKeys(scope, shortcuts) {
+  scope.dataset.keys = "";
+  shortcutsOf.set(scope, [...(shortcutsOf.get(scope) ?? []), ...shortcuts]);
+}
+
+/** Innermost scopes first. An open dialog silences all that is behind it. */
+export function activeShortcuts() {
+  const root = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body;
+  return [root, ...root.querySelectorAll("[data-keys]")]
+    .filter((scope) => scope.checkVisibility())
+    .reverse()
+    .flatMap((scope) => shortcutsOf.get(scope) ?? []);
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.closest(TYPING) || (event.key === "Enter" && event.target.closest(ACTS_ON_ENTER))) return;
+  const isLetter = event.key.length === 1;
+  if (isLetter && singleKeys.get() === "off") return;
+  const key = isLetter ? event.key.toLowerCase() : event.key;
+  const shortcut = activeShortcuts().find(({ keys }) => keys.includes(key));
+  if (!shortcut) return;
+  event.preventDefault();
+  // A held key may move through a list, but must not pass verdict on all of it.
+  if (!event.repeat || shortcut.repeats) shortcut.run();
+});

@@ -1,0 +1,37 @@
+/** Where the labelling pages plug in, so that a mention's context can be corrected wherever it is shown. */
+
+import { h } from "../lib/dom.js";
+import { excerpt } from "../lib/text.js";
+import { contextBadges } from "./context.js";
+import { iconButton } from "./controls.js";
+import { openDialog } from "./dialog.js";
+
+/** @type {((hit: import("./sentence.js").Hit, match: import("./sentence.js").Match) => void) | null} */
+let corrector = null;
+
+export function setCorrector(correct) {
+  corrector = correct;
+}
+
+/** Nothing if the sentence has no mention, or this user may not correct one. */
+export function correctionButton(hit) {
+  return isCorrectable(hit) && iconButton("edit", "Correct context", () => correctMention(hit));
+}
+
+export function correctMention(hit) {
+  if (!isCorrectable(hit)) return;
+  if (hit.matches.length === 1) return corrector(hit, hit.matches[0]);
+  const choice = (match) => {
+    const onclick = () => {
+      dialog.close();
+      corrector(hit, match);
+    };
+    return h("button.choice", { onclick }, h("strong", excerpt(hit.text, match, hit.start)), contextBadges(match.context));
+  };
+  const dialog = openDialog({ title: "Which mention?", body: h("div.choices", hit.matches.map(choice)) });
+  dialog.element.querySelector(".choice").focus();
+}
+
+function isCorrectable(hit) {
+  return Boolean(corrector && hit.matches?.length && hit.matches.every((match) => match.context));
+}

@@ -1,0 +1,61 @@
+/** A whole note, scrolled to the sentence that was cited. */
+
+import { post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { day } from "../lib/format.js";
+import { excerpt } from "../lib/text.js";
+import { openDialog } from "./dialog.js";
+import { highlighted, noteTitle } from "./sentence.js";
+import { load, notice } from "./states.js";
+
+/** @typedef {{patient_id: string, source: string, note_id: string} & Partial<import("./sentence.js").Hit>} Place */
+
+/**
+ * Fetch a note and draw it in `region`, which should have a bounded height.
+ * @param {HTMLElement} region @param {Place} place @param {AbortSignal} signal
+ * @param {import("../lib/dom.js").Child} [actions] Controls for the heading.
+ */
+export async function showNote(region, place, signal, actions) {
+  const { patient_id, source, note_id } = place;
+  const draw = async () => noteViewer(await post("note", { patient_id, source, note_id }, signal), place, actions);
+  if (await load(region, signal, draw, "Opening the note")) scrollToSpotlight(region);
+}
+
+/** The same, in a drawer. @param {Place} place */
+export function openNote(place) {
+  const region = h("div.note-viewer");
+  const dialog = openDialog({ title: `Patient ${place.patient_id}`, kind: "drawer", body: region });
+  showNote(region, place, dialog.signal).then(() => region.querySelector(".note-text")?.focus());
+  return dialog;
+}
+
+/** A note that is already at hand. Call `scrollToSpotlight` once it is on the page. @param {Place} place */
+export function noteViewer(note, place, actions) {
+  const isCited = place.start !== undefined;
+  const hasChanged = isCited && place.text !== undefined && excerpt(note.text, place) !== place.text;
+  const details = [`Note ${note.note_id}`, note.encounter_id && `Encounter ${note.encounter_id}`].filter(Boolean);
+  return [
+    h(
+      "div.note-heading",
+      h("div.grow", h("h3", `${noteTitle(note)}, ${day(note.date)}`), h("span.source", details.map((text) => h("span", text)))),
+      actions,
+    ),
+    hasChanged && notice("warning", "This note has changed since the search, so nothing is highlighted. Search again."),
+    h(
+      "div.note-text",
+      { role: "group", "aria-label": "Note text", tabindex: 0 },
+      isCited && !hasChanged ? withSpotlight(note.text, place) : note.text,
+    ),
+  ];
+}
+
+export function scrollToSpotlight(region) {
+  const text = region.querySelector(".note-text");
+  const spotlight = region.querySelector(".spotlight");
+  if (spotlight) text.scrollTop = spotlight.offsetTop - text.clientHeight / 3;
+}
+
+function withSpotlight(text, { start, end, matches = [] }) {
+  const part = (from, to) => highlighted(excerpt(text, { start: from, end: to }), matches, from);
+  return [part(0, start), h("span.spotlight", part(start, end)), part(end, Infinity)];
+}

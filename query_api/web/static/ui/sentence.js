@@ -1,0 +1,46 @@
+/** A sentence with its mentions highlighted, their cues underlined, and its source. */
+
+import { h } from "../lib/dom.js";
+import { capitalized, day } from "../lib/format.js";
+import { oneLine, segments } from "../lib/text.js";
+import { describeContext, stancesOf } from "./context.js";
+
+/**
+ * @typedef {{start: number, end: number, context?: import("./context.js").Context}} Match
+ * @typedef {{patient_id: string, source: string, note_id: string, start: number, end: number, text: string,
+ *   date?: string, note_type?: string, section?: string, matches?: Match[]}} Hit
+ */
+
+/** @param {string} text @param {Match[]} matches @param {number} origin The offset at which `text` starts. */
+export function highlighted(text, matches, origin = 0) {
+  const cues = matches.flatMap((match) => match.context?.cues ?? []);
+  return segments(text, [...matches, ...cues], origin).map(({ text, within }) => {
+    const match = within.find((range) => !range.axis);
+    const words = within.some((range) => range.axis) ? h("span.cue", text) : text;
+    if (!match) return words;
+    const { context } = match;
+    return h("mark", { "data-stance": context && stancesOf(context)[0], title: context && describeContext(context) }, words);
+  });
+}
+
+/** @param {Hit} hit */
+export function sentence(hit) {
+  return h("p.sentence", highlighted(hit.text, hit.matches ?? [], hit.start));
+}
+
+export function noteTitle(note) {
+  return capitalized(note.note_type ?? "note");
+}
+
+/** @param {Hit} hit */
+export function sourceLine(hit) {
+  const section = hit.section && capitalized(hit.section.replaceAll("_", " "));
+  return h("span.source", h("time", day(hit.date)), h("span", noteTitle(hit)), section && h("span", section));
+}
+
+/** The sentence as it is pasted into a report. @param {Hit} hit */
+export function citation(hit) {
+  const section = hit.section?.replaceAll("_", " ");
+  const source = [noteTitle(hit), day(hit.date), section, `note ${hit.note_id}`];
+  return `"${oneLine(hit.text)}" (${source.filter(Boolean).join(", ")})`;
+}
