@@ -1,6 +1,8 @@
-"""A model that ranks as `evidence` does, with BM25 blended into its attention scores."""
+"""A model with BM25 blended into its attention scores, as in `evidence`. No query is expanded."""
 
 from collections.abc import Sequence
+
+import numpy as np
 
 from indexer.tokens import forms_of
 from indexer.words import WORD
@@ -11,11 +13,12 @@ from ranker.interface import Question, Scores
 
 class ServedModel(Model):
     def scores(self, questions: Sequence[Question], sentences: Sequence[str]) -> list[Scores | None]:
-        stems = list(map(_stems, sentences))
+        stems = dict(enumerate(map(_stems, sentences)))
+        lengths = np.array([len(each) for each in stems.values()])
         return [
             None
             if attention is None
-            else blend(self.ranker, attention, lexical_scores(_stems(question.description), stems))
+            else blend(self.ranker, attention, lexical_scores(_stems(question.description), stems, lengths))
             for question, attention in zip(questions, self.attention(questions, sentences), strict=True)
         ]
 
