@@ -1,5 +1,67 @@
-import { h } from "../lib/dom.js";
+/** Patient history. All that belongs to one patient hangs on one signal, which aborts when the patient changes. */
 
-export function mount(root) {
-  root.append(h("h1", "history"));
+import { post } from "../lib/api.js";
+import { addStylesheet, fill, h } from "../lib/dom.js";
+import { bindKeys } from "../lib/keys.js";
+import { latestOnly } from "../lib/latest.js";
+import { onOtherWindow } from "../shell/windows.js";
+import { closeDialogs } from "../ui/dialog.js";
+import { announce, loadingState, notice } from "../ui/states.js";
+import { chart } from "./chart.js";
+import { finder } from "./finder.js";
+
+/** @param {HTMLElement} root @param {import("../pages.js").PageContext} context */
+export async function mount(root, context) {
+  await addStylesheet(import.meta.resolve("./history.css"));
+  const nextPatient = latestOnly(context.signal);
+
+  function replaceAll(...content) {
+    const signal = nextPatient();
+    if (!root.hidden) closeDialogs();
+    announce("");
+    fill(root, content);
+    return signal;
+  }
+
+  function showFinder(message, typed) {
+    replaceAll(finder((id, kind) => openPatient({ id, kind }), message, typed));
+    focusInput();
+  }
+
+  /** @param {{id: string, kind: string}} wanted @param {{query?: string[], before?: string}} [question] */
+  async function openPatient(wanted, question) {
+    const signal = replaceAll(h("div.content", loadingState("Opening the patient")));
+    try {
+      const view = chart(await post("patient", wanted, signal), signal, () => showFinder());
+      fill(root, view.element);
+      view.begin(question);
+    } catch (error) {
+      if (!signal.aborted) showFinder(notice("error", error.message), wanted);
+    }
+  }
+
+  /** @param {import("../shell/launch.js").Launch} launch */
+  async function receive(launch) {
+    const signal = replaceAll(h("div.content", loadingState("Opening the link")));
+    try {
+      const { patient, mrn, query, before } = launch.ticket ? await post("launch", { ticket: launch.ticket }, signal) : launch;
+      if (Boolean(patient) === Boolean(mrn)) throw new Error("The link must name one patient, by patient or by mrn.");
+      await openPatient({ id: patient || mrn, kind: patient ? "patient_id" : "mrn" }, { query, before });
+    } catch (error) {
+      if (!signal.aborted) showFinder(notice("error", error.message));
+    }
+  }
+
+  function focusInput() {
+    root.querySelector("input")?.focus();
+  }
+
+  bindKeys(root, [{ keys: ["p"], label: "Change patient", run: () => showFinder() }]);
+  onOtherWindow(
+    "launched",
+    () => showFinder(notice("info", "A link opened a patient in another window, so this one was cleared.")),
+    context.signal,
+  );
+  showFinder();
+  return { receive, shown: () => root.querySelector(".finder") && focusInput() };
 }

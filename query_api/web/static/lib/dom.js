@@ -36,8 +36,9 @@ export function newId() {
   return `id-${++idsGiven}`;
 }
 
-export function addStylesheet(url) {
-  document.head.append(h("link", { rel: "stylesheet", href: url }));
+/** Resolves once it applies, so that a page is never seen unstyled. */
+export function addStylesheet(href) {
+  return new Promise((onload, onerror) => document.head.append(h("link", { rel: "stylesheet", href, onload, onerror })));
 }
 
 function build(element, classes, rest) {

@@ -2,7 +2,13 @@
 
 import { preference } from "./preferences.js";
 
-/** @typedef {{keys: string[], label: string, run: () => void}} Shortcut `keys` are KeyboardEvent.key values. */
+/**
+ * @typedef {object} Shortcut
+ * @property {string[]} keys Values of KeyboardEvent.key, with letters in lower case.
+ * @property {string} label
+ * @property {() => void} run
+ * @property {boolean} [repeats] Whether holding the key runs it again.
+ */
 
 const TYPING = "input:not([type=checkbox], [type=radio]), textarea, select";
 const ACTS_ON_ENTER = "button, a, summary, input";

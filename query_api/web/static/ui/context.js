@@ -10,6 +10,7 @@ import { h, svg } from "../lib/dom.js";
 
 export const STANCES = {
   affirmed: { label: "Affirmed", shape: "M6 1.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9z", solid: true },
+  related: { label: "Related", shape: "M6 1.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9z" },
   mixed: { label: "Mixed", shape: "M6 1.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9zv9M4.5 2v8M3 3v6" },
   uncertain: { label: "Uncertain", shape: "M6 1l5 5-5 5-5-5z" },
   hypothetical: { label: "Hypothetical", shape: "M6 1.5l5 8.5H1z" },
