@@ -6,7 +6,7 @@ TORCH := torch==2.13.0
 .PHONY: demo test lint
 
 demo: .venv/plain.installed
-	$(BIN)/chartsift demo
+	$(BIN)/chartsift demo --serve
 
 test: lint
 	$(BIN)/pytest

@@ -1,23 +1,19 @@
 """One viewer's way into an index. Every answer comes through here, cut down to the patients they may see."""
 
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
 from indexer.index import Index
 from indexer.store.snapshot import Snapshot
+from query_api.access.roles import ForbiddenError, Viewer
+from query_api.audit.writing import AuditError, Entry, writer_for
 from query_api.cohort.sources import Sources
-from query_api.studies.shelf import Shelf
+from query_api.studies.shelf import Shelf, UnknownNameError
+
+__all__ = ["Desk", "Viewer"]
 
 Answer = TypeVar("Answer")
-
-
-@dataclass(frozen=True)
-class Viewer:
-    name: str
-    study: str | None = None
-    """The patient list that this user is confined to."""
 
 
 class Desk:
@@ -27,9 +23,11 @@ class Desk:
         self.shelf = Shelf(index.folder, viewer.study)
 
     def read(self, job: Callable[[Sources], Answer]) -> Answer:
+        study = self._study()
+
         def with_sources(snapshot: Snapshot) -> Answer:
             with ExitStack() as open_views:
-                return job(Sources(self.index, snapshot, self.shelf, self._study(), open_views))
+                return job(Sources(self.index, snapshot, self.shelf, study, open_views))
 
         return self.index.store.read(with_sources)
 
@@ -37,5 +35,29 @@ class Desk:
         study = self._study()
         return set(patient_ids) if study is None else study.intersection(patient_ids)
 
+    @contextmanager
+    def audited(self, action: str, patients: Collection[str] = (), /, **details: object) -> Iterator[Entry]:
+        """Record the block, whether it succeeds or fails. If it cannot be recorded, it fails."""
+        entry = Entry(action, details, patients)
+        try:
+            yield entry
+        except BaseException as error:
+            if not isinstance(error, AuditError):
+                entry.outcome = type(error).__name__
+                self.record(entry)
+            raise
+        if not entry.is_recorded:
+            self.record(entry)
+
+    def record(self, entry: Entry) -> None:
+        """Record now, as before a file is written."""
+        writer_for(self.index.folder).write(self.viewer, entry)
+        entry.is_recorded = True
+
     def _study(self) -> set[str] | None:
-        return Shelf(self.index.folder, None).list_members(self.viewer.study) if self.viewer.study else None
+        if self.viewer.study is None:
+            return None
+        try:
+            return Shelf(self.index.folder, None).list_members(self.viewer.study)
+        except UnknownNameError:  # its message names the lists of other studies
+            raise ForbiddenError("Your study's patient list no longer exists. Ask an admin.") from None

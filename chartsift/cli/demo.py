@@ -8,6 +8,7 @@ import typer
 
 import chartsift
 from chartsift.cli.options import Format, FormatOption, emit
+from chartsift.cli.serve import run_server
 
 if TYPE_CHECKING:
     from chartsift import Workspace
@@ -27,6 +28,8 @@ def demo(
     # Neither option reads the environment, which may name an index of real patients.
     workspace: Annotated[Path, typer.Option(help="Where to keep the demo's index.")] = Path("chartsift-demo"),
     store: Annotated[str, typer.Option(help="An OpenSearch index to use instead of SQLite.")] = "",
+    serve: Annotated[bool, typer.Option("--serve", help="Then serve the pages, until Ctrl+C.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="For --serve. 0 takes any free port.")] = 0,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Index fictional patients, find a cohort, and rank one patient's evidence."""
@@ -45,6 +48,11 @@ def demo(
     if output is Format.TEXT:
         where = ["--workspace", str(workspace), *(["--store", "ADDRESS"] if store else [])]
         display.say(f"Try: chartsift search family:cancer {shlex.join(where)}")
+    if serve:
+        from query_api.web.settings import Settings
+
+        with chartsift.Workspace(workspace, store) as opened:
+            run_server(opened, Settings(port=port), output, make_token=True)
 
 
 def _refuse_other_notes(workspace: "Workspace") -> None:

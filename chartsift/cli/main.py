@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from chartsift.cli import activation, context, demo, indexing, lists, queries, ranker, serve, studies
+from chartsift.cli import (
+    activation,
+    audit,
+    context,
+    demo,
+    indexing,
+    lists,
+    queries,
+    ranker,
+    serve,
+    studies,
+    users,
+)
 from ranker.errors import ChartsiftError
 
 FAILED = 1
@@ -24,6 +36,8 @@ ranker.app.command()(activation.activate)
 for name, group in {"context": context, "ranker": ranker}.items():
     app.add_typer(group.app, name=name)
 app.add_typer(lists.app, name="list")
+app.add_typer(users.app, name="user")
+app.add_typer(audit.app, name="audit")
 
 
 def main() -> None:

@@ -42,15 +42,17 @@ class Lists:
         self._shelf = desk.shelf
 
     def sizes(self) -> dict[str, int]:
-        return {name: self.get(name).patient_count for name in self._shelf.list_names()}
+        return {name: len(self._members(name)) for name in self._shelf.list_names()}
 
     def get(self, name: str) -> PatientList:
-        members = sorted(self._members(name))
+        with self._desk.audited("list.view", name=name) as entry:
+            entry.patients = members = sorted(self._members(name))
         return PatientList(name, len(members), members)
 
     def from_query(self, name: str, query: str, *, replace: bool = False) -> PatientList:
         """The cohort as it is now."""
-        return self._save(name, self._desk.read(lambda sources: Evaluation(sources, query).patients), replace)
+        patients = self._desk.read(lambda sources: Evaluation(sources, query).patients)
+        return self._save(name, patients, replace, query=query)
 
     def from_ids(
         self, name: str, ids: Iterable[str], *, replace: bool = False, skip_unknown: bool = False
@@ -70,14 +72,17 @@ class Lists:
     ) -> PatientList:
         if operation not in OPERATIONS:
             raise ChartsiftError(f"Lists combine by {', '.join(OPERATIONS)}.")
-        return self._save(name, OPERATIONS[operation](self._members(first), self._members(second)), replace)
+        members = OPERATIONS[operation](self._members(first), self._members(second))
+        return self._save(name, members, replace, **{operation: [first, second]})
 
     def compare(self, first: str, second: str) -> Comparison:
-        left, right = self._members(first), self._members(second)
+        with self._desk.audited("list.compare", names=[first, second]) as entry:
+            left, right = self._members(first), self._members(second)
+            entry.patients = left | right
         return Comparison(sorted(left - right), sorted(left & right), sorted(right - left))
 
     def delete(self, name: str) -> None:
-        with self._shelf.database.writing() as connection:
+        with self._shelf.database.writing() as connection, self._desk.audited("list.delete", name=name):
             self._shelf.remove(
                 connection, self._shelf.existing(connection, "lists", name), "lists", "list_members"
             )
@@ -109,8 +114,11 @@ class Lists:
         saved = self._save(name, set().union(*found.values()), replace)
         return PatientList(saved.name, saved.patient_count, saved.patient_ids, unknown)
 
-    def _save(self, name: str, members: set[str], replace: bool) -> PatientList:
-        with self._shelf.database.writing() as connection:
+    def _save(self, name: str, members: set[str], replace: bool, **made_from: object) -> PatientList:
+        with (
+            self._shelf.database.writing() as connection,
+            self._desk.audited("list.save", members, name=name, **made_from),
+        ):
             name = self._shelf.unused(connection, "lists", name, replace)
             connection.execute(
                 "INSERT OR REPLACE INTO lists VALUES (?, ?, ?)", (self._shelf.study, name, now())

@@ -52,6 +52,12 @@ class Reviews:
         self._shelf = desk.shelf
 
     def of(self, name: str) -> list[Review]:
+        with self._desk.audited("review.view", name=name) as entry:
+            reviews = self._of(name)
+            entry.patients = [review.patient_id for review in reviews]
+        return reviews
+
+    def _of(self, name: str) -> list[Review]:
         with self._shelf.database.reading() as connection:
             rows = connection.execute(
                 "SELECT patient_id, verdict, comment, reviewer, reviewed_at FROM reviews WHERE study = ? AND name = ?",
@@ -66,7 +72,10 @@ class Reviews:
         if len(comment) > MAX_COMMENT_CHARACTERS:
             raise ChartsiftError(f"A comment can have {MAX_COMMENT_CHARACTERS:,} characters.")
         review = Review(patient_id, verdict.lower(), comment, self._desk.viewer.name, now())
-        with self._shelf.database.writing() as connection:
+        with (
+            self._shelf.database.writing() as connection,
+            self._desk.audited("review.mark", [patient_id], name=name, verdict=review.verdict),
+        ):
             name = self._shelf.existing(connection, "queries", name)
             tables = ("query_members", "sample_members", "reviews")
             known = any(self._shelf.holds(connection, table, name, patient_id) for table in tables)
@@ -86,7 +95,10 @@ class Reviews:
             raise ChartsiftError(
                 f"A sample needs a size of 1 or more, and a seed from 0 to {MAX_SEED - 1:,}."
             )
-        with self._shelf.database.writing() as connection:
+        with (
+            self._shelf.database.writing() as connection,
+            self._desk.audited("review.draw", name=name, size=size, seed=seed),
+        ):
             name = self._shelf.existing(connection, "queries", name)
             members = self._desk.visible(self._shelf.members(connection, "query_members", name))
             self._shelf.set_members(connection, "sample_members", name, _shuffled(members, seed)[:size])
@@ -106,7 +118,8 @@ class Reviews:
             members = self._desk.visible(self._shelf.members(connection, "sample_members", name))
         if seed is None:
             raise ChartsiftError("This query has no sample yet. Draw one first.")
-        counts = Counter(review.verdict for review in self.of(name) if review.patient_id in members)
+        with self._desk.audited("review.sample", members, name=name):
+            counts = Counter(review.verdict for review in self._of(name) if review.patient_id in members)
         right, decided = counts["include"], counts["include"] + counts["exclude"]
         return Sample(
             seed,

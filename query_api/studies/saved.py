@@ -47,7 +47,10 @@ class SavedQueries:
     def save(self, name: str, query: str, *, replace: bool = False) -> SavedQuery:
         """Run a query and keep it. Replacing one keeps its verdicts, but not its sample."""
         patients = self._desk.read(lambda sources: Evaluation(sources, query).patients)
-        with self._shelf.database.writing() as connection:
+        with (
+            self._shelf.database.writing() as connection,
+            self._desk.audited("saved.save", patients, name=name, query=query),
+        ):
             name = self._shelf.unused(connection, "queries", name, replace)
             self._shelf.remove(connection, name, "queries", "sample_members")
             connection.execute(
@@ -60,9 +63,13 @@ class SavedQueries:
         saved = self.get(name)
         cohort = self._desk.read(lambda sources: Evaluation(sources, saved.query).cohort())
         current = set(cohort.patient_ids)
-        with self._shelf.database.writing() as connection:
+        with (
+            self._shelf.database.writing() as connection,
+            self._desk.audited("saved.rerun", name=name, query=saved.query) as entry,
+        ):
             name = self._shelf.existing(connection, "queries", name)
             earlier = self._desk.visible(self._shelf.members(connection, "query_members", name))
+            entry.patients = current | earlier
             self._shelf.set_members(connection, "query_members", name, current)
             connection.execute(
                 "UPDATE queries SET last_run_at = ? WHERE study = ? AND name = ?",
@@ -76,7 +83,7 @@ class SavedQueries:
         )
 
     def delete(self, name: str, *, with_verdicts: bool = False) -> None:
-        with self._shelf.database.writing() as connection:
+        with self._shelf.database.writing() as connection, self._desk.audited("saved.delete", name=name):
             name = self._shelf.existing(connection, "queries", name)
             if not with_verdicts and self._shelf.members(connection, "reviews", name):
                 raise ChartsiftError(

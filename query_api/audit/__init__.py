@@ -1,0 +1,1 @@
+"""Who asked what, when, and about which patients."""

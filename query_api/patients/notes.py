@@ -1,0 +1,73 @@
+"""A source note, with its sentences and the contexts that the index holds for it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from indexer.matching import Span, TaggedSentence, tagged_sentences
+from indexer.notes import StoredNote
+from query_api.cohort.sources import Sources
+from query_api.evidence.record import Record
+from query_api.hits import Match
+from ranker.errors import ChartsiftError
+
+
+class UnknownNoteError(ChartsiftError):
+    pass
+
+
+@dataclass(frozen=True)
+class SentenceSpan:
+    start: int
+    end: int
+    section: str | None
+
+
+@dataclass(frozen=True)
+class SourceNote:
+    patient_id: str
+    note_id: str
+    source: str
+    date: str | None
+    note_type: str | None
+    encounter_id: str | None
+    text: str
+    sentences: list[SentenceSpan]
+    contexts: list[Match]
+    """Each run of words that is not plainly affirmed, with its cues."""
+
+
+def source_note(sources: Sources, patient_id: str, note_id: str, source: str) -> SourceNote:
+    """Looked for among that patient's notes only, so it is never another patient's."""
+    stored = _among(Record(sources, patient_id, None).notes, note_id, source)
+    note, sentences = stored.note, tagged_sentences(stored)
+    return SourceNote(
+        *(
+            note.patient_id,
+            note.note_id,
+            note.source,
+            note.date,
+            note.note_type,
+            note.encounter_id,
+            note.text,
+        ),
+        sentences=[SentenceSpan(each.start, each.end, each.section or None) for each in sentences],
+        contexts=[match for each in sentences for match in _contexts(each)],
+    )
+
+
+def _among(notes: list[StoredNote], note_id: str, source: str) -> StoredNote:
+    for stored in notes:
+        if (stored.note.note_id, stored.note.source) == (note_id, source):
+            return stored
+    raise UnknownNoteError("This patient has no note with this id and source. It may have been withdrawn.")
+
+
+def _contexts(sentence: TaggedSentence) -> Iterator[Match]:
+    for tag, run in groupby(range(len(sentence.tags)), sentence.tags.__getitem__):
+        if tag:
+            positions = list(run)
+            span = Span(positions[0], positions[-1])
+            yield Match(
+                sentence.offsets[span.first][0], sentence.offsets[span.last][1], sentence.context(span)
+            )

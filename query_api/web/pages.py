@@ -1,0 +1,45 @@
+"""The pages' files, which hold no data, and the way in from a PACS."""
+
+from http import HTTPStatus
+from pathlib import Path
+
+from flask import Response, request, send_from_directory
+from werkzeug.exceptions import BadRequest
+
+from query_api.access.roles import Permission
+from query_api.web.openapi import PAGES
+from query_api.web.routes import Call, Routes
+from query_api.web.tickets import Launch
+
+STATIC = Path(__file__).with_name("static")
+_LAUNCH_BYTES = 8_000
+
+routes = Routes(PAGES)
+
+
+@routes.get("/", Permission.PUBLIC)
+def home(call: Call) -> Response:
+    return send_from_directory(STATIC, "index.html")
+
+
+@routes.get("/static/<path:name>", Permission.PUBLIC)
+def static(call: Call, name: str) -> Response:
+    # Some systems register .js as plain text, which a browser refuses to run as a module.
+    return send_from_directory(STATIC, name, mimetype="text/javascript" if name.endswith(".js") else None)
+
+
+@routes.post("/launch", Permission.PUBLIC, max_bytes=_LAUNCH_BYTES)
+def launch(call: Call) -> Response:
+    """Looks nothing up, so it tells a stranger nothing. The page redeems the ticket once signed in."""
+    call.site.gate.launches.count(call.site.gate.client)
+    patient, mrn, before = (
+        request.form.get(name, "").strip() or None for name in ("patient", "mrn", "before")
+    )
+    if (
+        len([given for name in ("patient", "mrn") for given in request.form.getlist(name) if given.strip()])
+        != 1
+    ):
+        raise BadRequest("Post a form with one field that is either patient or mrn.")
+    query = [text.strip() for text in request.form.getlist("query") if text.strip()]
+    ticket = call.site.tickets.issue(Launch(patient, mrn, query, before))
+    return Response(status=HTTPStatus.SEE_OTHER, headers={"Location": f"/#launch={ticket}"})
