@@ -35,6 +35,15 @@ def new_store(request):
 
 
 @pytest.fixture
+def embedded(tmp_path):
+    """A workspace on SQLite, for what does not depend on the store."""
+    from chartsift import Workspace
+
+    with Workspace(tmp_path / "workspace") as opened:
+        yield opened
+
+
+@pytest.fixture
 def workspace(new_store, tmp_path):
     from chartsift import Workspace
 

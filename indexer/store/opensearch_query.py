@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from indexer.context.tags import AXIS_COUNT
+from indexer.context.tags import ALL_AXES, AXIS_COUNT, Axis
 from indexer.terms import Compare, ContextFilter, Phrase, Slot, Term
 from indexer.tokens import CAPITALS_FLAG, flags_of, section_token
 
@@ -64,17 +64,24 @@ def _term(term: Term) -> Json:
 
 
 def _phrase(phrase: Phrase, context: ContextFilter) -> Json:
-    """Each required axis may reach the first word from before, or else the last word from after."""
-    required, forbidden = context.required, context.forbidden
-    ways = []
-    for from_after in (axes for axes in range(required + 1) if axes & required == axes):
-        has, lacks = [0] * len(phrase), [0] * len(phrase)
-        has[0], lacks[0] = required & ~from_after, forbidden
-        has[-1] |= from_after << AXIS_COUNT
-        lacks[-1] |= forbidden << AXIS_COUNT
-        words = list(map(_word, phrase, has, lacks))
-        ways.append(words[0] if len(words) == 1 else _in_a_row(words))
-    return _any_of(ways)
+    """Each required axis may reach the first word from before, or else the last word from after.
+
+    That choice is a filter, because Lucene multiplies out any choice among the intervals themselves.
+    """
+    rule = _tagged(phrase, lacks=context.forbidden | context.forbidden << AXIS_COUNT)
+    for axis in Axis(context.required):
+        ways = [_tagged(phrase, has=axis), _tagged(phrase, has=axis << AXIS_COUNT)]
+        rule = _filtered(rule, "containing", _any_of(ways))
+    return rule
+
+
+def _tagged(phrase: Phrase, has: int = 0, lacks: int = 0) -> Json:
+    """The tags from before are asked of the first word, and those from after of the last."""
+    asked = [0] * len(phrase)
+    asked[0] = ALL_AXES
+    asked[-1] |= ALL_AXES << AXIS_COUNT
+    words = [_word(slot, has & bits, lacks & bits) for slot, bits in zip(phrase, asked, strict=True)]
+    return words[0] if len(words) == 1 else _in_a_row(words)
 
 
 def _word(slot: Slot, has: int, lacks: int) -> Json:

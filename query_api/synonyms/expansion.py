@@ -40,7 +40,8 @@ def expand(words: Words, limits: Limits, thesaurus: Thesaurus) -> Expansion:
         known = [text for text in spellings if thesaurus.knows(text) and "*" not in text]
         entries = [entry for text in known for entry in thesaurus.expansions(text)]
         found = [entry.text for entry in entries if not entry.is_ambiguous] + spellings
-        found += [] if known else _with_parts_replaced(words.written, thesaurus)
+        if not any(map(thesaurus.has_every_wording, known)):
+            found += _with_parts_replaced(words.written, thesaurus)
         offered = [entry.text for entry in entries if entry.is_ambiguous] + thesaurus.meanings(words.written)
     distinct = {phrase_of(text): text for text in reversed(found)}
     distinct.pop(words.phrase, None)
@@ -89,10 +90,11 @@ def _with_parts_replaced(text: str, thesaurus: Thesaurus) -> list[str]:
 
 
 def _parts(text: str, thesaurus: Thesaurus) -> Iterator[tuple[str, bool]]:
-    """The words, with the longest runs that the thesaurus knows kept together."""
+    """The words, with the longest runs short of the whole that the thesaurus knows kept together."""
     words = [word[0] + "*" * text.startswith("*", word.end()) for word in WORD.finditer(text)]
+    longest = len(words) - 1
     while words:
-        runs = (" ".join(words[:length]) for length in range(len(words), 0, -1))
+        runs = (" ".join(words[:length]) for length in range(min(longest, len(words)), 0, -1))
         known = next((run for run in runs if "*" not in run and thesaurus.knows(run)), None)
         part = known or words[0]
         yield part, known is not None

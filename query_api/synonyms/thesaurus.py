@@ -18,6 +18,7 @@ SITE_LIST = "synonyms.txt"
 
 _NOT_A_NAME = re.compile(r'[*"\[\]>\ud800-\udfff]')
 _ABBREVIATION = re.compile(r"\S*[A-Z]\S*[A-Z]\S*")
+_ADDING_LISTS = (Path(SITE_LIST).stem, "icd10cm")
 _NOT_DIAGNOSES = ("general", "drugs")
 
 Key = tuple[str, ...]
@@ -54,6 +55,10 @@ class Thesaurus:
 
     def knows(self, text: str) -> bool:
         return key_of(text) in self._meant
+
+    def has_every_wording(self, text: str) -> bool:
+        """A site's line, or one of ICD-10-CM's terms, does not go through the synonyms of its parts."""
+        return any(concept.topic not in _ADDING_LISTS for concept in self._meant.get(key_of(text), ()))
 
     def expansions(self, text: str) -> list[Entry]:
         """Its synonyms, and all that is narrower with their synonyms, however deep."""

@@ -1,0 +1,63 @@
+import pytest
+
+from indexer.tokens import forms_of
+from indexer.words import WORD
+
+
+def stems(text):
+    return [forms_of(word).stem for word in WORD.findall(text)]
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "effusion; effusions; EFFUSION",
+        "biopsy; biopsies; biopsied",
+        "metastasis; metastases",
+        "stenosis; stenoses",
+        "embolus; emboli",
+        "vertebra; vertebrae",
+        "diverticulum; diverticula",
+        "pneumothorax; pneumothoraces",
+        "granuloma; granulomas; granulomata",
+        "abscess; abscesses",
+        "sinus; sinuses",
+        "fracture; fractures; fractured",
+        "bleed; bleeding; bled",
+        "scar; scars; scarring",
+        "smoke; smokes; smoking; smoked",
+        "edema; oedema",
+        "anemia; anaemia",
+        "diarrhea; diarrhoea",
+        "tumor; tumours",
+        "catheterization; catheterisation",
+        "goiter; goitre",
+        "Ménière's; Menieres; meniere",
+        "Crohn’s; Crohn's; crohn",
+        "non-smoker; nonsmoker; non smoker",
+        "UTI; UTIs",
+    ],
+)
+def test_forms_of_one_word_match(forms):
+    first, *others = forms.split("; ")
+    assert [stems(other) for other in others] == [stems(first)] * len(others)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "hepatic hepatitis",
+        "hives HIV",
+        "AIDS aid",
+        "Graves grave",
+        "ileum ilium",
+        "hearing hear",
+        "organ organic",
+        "colon colonization",
+        "4.4 44",
+        "burn burning",
+    ],
+)
+def test_different_words_do_not(pair):
+    one, other = stems(pair)
+    assert one != other
