@@ -23,6 +23,7 @@ from query_api.evidence.ranking import ATTENTION, Evidence, find_evidence
 from query_api.evidence.record import Record
 from query_api.export.files import Export, check_destination, write_export
 from query_api.export.tables import ExportTable, export_table
+from query_api.labelling.labels import Labels
 from query_api.patients.lookup import PatientSummary, find_patient
 from query_api.patients.notes import SourceNote, source_note
 from query_api.studies.lists import Lists
@@ -41,6 +42,7 @@ class Queries:
         self.lists = Lists(self.desk)
         self.saved = SavedQueries(self.desk)
         self.reviews = Reviews(self.desk)
+        self.labels = Labels(self.desk)
         self.users = Users(self.desk)
         self.audit = Trail(self.desk)
 

@@ -11,6 +11,7 @@ from chartsift.cli import (
     context,
     demo,
     indexing,
+    labelling,
     lists,
     queries,
     ranker,
@@ -29,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, indexing, queries, studies, serve):
+for commands in (demo, indexing, queries, studies, labelling, serve):
     app.add_typer(commands.app)
 context.app.command()(activation.activate)
 ranker.app.command()(activation.activate)

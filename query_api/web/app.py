@@ -12,7 +12,7 @@ from flask import Flask, Response, g, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from query_api.queries import Queries
-from query_api.web import admin, cohorts, exports, pages, patients, service, session, studies
+from query_api.web import admin, cohorts, exports, labelling, pages, patients, service, session, studies
 from query_api.web.errors import Failure, explain
 from query_api.web.routes import Call, Route
 from query_api.web.settings import Settings
@@ -26,6 +26,7 @@ ROUTES = [
     *cohorts.routes,
     *exports.routes,
     *studies.routes,
+    *labelling.routes,
     *admin.routes,
 ]
 HEADERS = {

@@ -13,6 +13,7 @@ from indexer.store.info import EmptyIndexError, StoreError
 from query_api.access.roles import ForbiddenError
 from query_api.audit.writing import AuditError
 from query_api.evidence.record import UnknownPatientError
+from query_api.labelling.versions import NoteChangedError
 from query_api.language.errors import QueryError
 from query_api.patients.lookup import AmbiguousPatientError
 from query_api.patients.notes import UnknownNoteError
@@ -27,6 +28,7 @@ _KINDS: dict[type[Exception], tuple[int, str]] = {
     UnknownNoteError: (HTTPStatus.NOT_FOUND, "unknown_note"),
     UnknownNameError: (HTTPStatus.NOT_FOUND, "unknown_name"),
     AmbiguousPatientError: (HTTPStatus.CONFLICT, "ambiguous_patient"),
+    NoteChangedError: (HTTPStatus.CONFLICT, "note_changed"),
     EmptyIndexError: (HTTPStatus.CONFLICT, "empty_index"),
     StoreError: (HTTPStatus.SERVICE_UNAVAILABLE, "store_unavailable"),
     ChartsiftError: (HTTPStatus.BAD_REQUEST, "bad_request"),

@@ -12,8 +12,9 @@
 export const PAGES = [
   { id: "history", title: "Patient history", icon: "person", permission: "patient", load: () => import("./history/page.js") },
   { id: "cohort", title: "Cohort", icon: "people", permission: "cohort", load: () => import("./cohort/page.js") },
+  { id: "labelling", title: "Labelling", icon: "tag", permission: "patient", load: () => import("./labelling/page.js") },
   { id: "admin", title: "Admin", icon: "settings", permission: "admin", load: () => import("./admin/page.js") },
 ];
 
 /** Modules whose `start(context)` is called at each sign-in, before any page is shown. */
-export const EXTENSIONS = [];
+export const EXTENSIONS = [() => import("./labelling/correct.js")];

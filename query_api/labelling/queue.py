@@ -1,0 +1,105 @@
+"""The mentions that the tagger is least sure of, in a random sample of notes."""
+
+import random
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from indexer.context.tagger import Tagger
+from indexer.matching import TaggedSentence, tagged_sentences
+from indexer.notes import StoredNote
+from query_api.cohort.sources import Sources
+from query_api.labelling.mentions import ShownMention, show
+from query_api.labelling.versions import version_of
+from query_api.synonyms.thesaurus import Key, Thesaurus, key_of
+
+SAMPLED_CHARACTERS = 400_000
+NOTES_PER_PATIENT = 10
+MAX_QUEUE = 200
+
+Place = tuple[str, str, str, int]
+"""A note's source, id and version, and an offset in it."""
+
+
+@dataclass(frozen=True)
+class Doubt:
+    mention: ShownMention
+    axis: str
+    """The one that the tagger is least sure of."""
+    probability: float
+
+
+@dataclass(frozen=True)
+class Queue:
+    doubts: list[Doubt]
+    """Least sure first."""
+    notes_read: int
+
+
+def least_sure(sources: Sources, tagger: Tagger, labelled: Collection[Place], size: int, seed: int) -> Queue:
+    """One mention a sentence, and none from a sentence that has a label or from a copy of one."""
+    notes = list(_sample(sources, random.Random(seed)))
+    sentences = _unlabelled(notes, labelled)
+    found = [[(s, span) for s in own for span in _terms(s, sources.thesaurus)] for own in sentences]
+    verdicts = tagger.probabilities(
+        [s.note.text for s in notes], [[span for _, span in own] for own in found]
+    )
+    candidates = [
+        (abs(probability - 0.5), sentence, span, axis, probability)
+        for own, probabilities in zip(found, verdicts, strict=True)
+        for (sentence, span), by_axis in zip(own, probabilities, strict=True)
+        for axis, probability in by_axis.items()
+        if 0 < probability < 1
+    ]
+    doubts: dict[Key, Doubt] = {}
+    for _, sentence, span, axis, probability in sorted(candidates, key=lambda candidate: candidate[0]):
+        if len(doubts) < size and _wording(sentence) not in doubts:
+            doubts[_wording(sentence)] = Doubt(show(sentence.stored, *span), axis, round(probability, 3))
+    return Queue(list(doubts.values()), len(notes))
+
+
+def _sample(sources: Sources, chance: random.Random) -> Iterator[StoredNote]:
+    patients, characters = sorted(sources.everyone), 0
+    chance.shuffle(patients)
+    for patient_id in patients:
+        notes = sorted(sources.snapshot.notes_of(patient_id), key=lambda stored: stored.note.key)
+        for stored in chance.sample(notes, min(len(notes), NOTES_PER_PATIENT)):
+            yield stored
+            characters += len(stored.note.text)
+            if characters >= SAMPLED_CHARACTERS:
+                return
+
+
+def _unlabelled(notes: list[StoredNote], labelled: Collection[Place]) -> list[list[TaggedSentence]]:
+    sentences = [tagged_sentences(stored) for stored in notes]
+    done = set()
+    for stored, own in zip(notes, sentences, strict=True):
+        note = (stored.note.source, stored.note.note_id, version_of(stored.note))
+        done |= {_wording(s) for s in own if any((*note, start) in labelled for start, _ in s.offsets)}
+    return [[sentence for sentence in own if _wording(sentence) not in done] for own in sentences]
+
+
+def _wording(sentence: TaggedSentence) -> Key:
+    return tuple(forms.stem for forms in sentence.forms)
+
+
+def _terms(sentence: TaggedSentence, thesaurus: Thesaurus) -> Iterator[tuple[int, int]]:
+    """The tagger marks words, and knows no findings. The synonym lists say which words are worth a label."""
+    known, stems, first = _by_first_word(thesaurus), _wording(sentence), 0
+    while first < len(stems):
+        keys = known.get(stems[first], ())
+        length = max((len(key) for key in keys if stems[first : first + len(key)] == key), default=0)
+        if length:
+            yield sentence.offsets[first][0], sentence.offsets[first + length - 1][1]
+        first += length or 1
+
+
+@lru_cache(maxsize=2)
+def _by_first_word(thesaurus: Thesaurus) -> dict[str, set[Key]]:
+    keys: dict[str, set[Key]] = {}
+    for concept in thesaurus.concepts:
+        for entry in concept.names + concept.narrower:
+            if not entry.is_ambiguous:
+                key = key_of(entry.text)
+                keys.setdefault(key[0], set()).add(key)
+    return keys
