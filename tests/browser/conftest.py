@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from chartsift import Workspace
 from chartsift.cli.demo import FILES
-from tests.browser.harness import launch_chromium, serving
+from tests.browser.harness import launch_chromium, served
 
 PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
@@ -44,7 +44,7 @@ def serve(tmp_path, demo_folder):
             if notes:
                 (tmp_path / "notes.jsonl").write_text("\n".join(map(json.dumps, notes)), "utf-8")
                 workspace.index(tmp_path / "notes.jsonl")
-            return running.enter_context(serving(workspace, **settings))
+            return running.enter_context(served(workspace, **settings))
 
         yield start
 

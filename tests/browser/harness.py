@@ -3,14 +3,11 @@
 import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Thread
 
 from playwright.sync_api import expect
-from waitress import wasyncore
-from waitress.server import create_server
 
 from chartsift import Workspace
-from query_api.web.app import create_app
+from query_api.web.server import serving
 from query_api.web.settings import Settings
 
 TOKEN = "token-for-the-browser-tests-only"
@@ -21,8 +18,6 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 class Site:
     url: str
     workspace: Workspace
-    requested: list[str]
-    """The URL and the referrer of each request, as a proxy would log them."""
 
     def token_of(self, name, role, study=None):
         self.workspace.users.add(name, role, study=study)
@@ -44,20 +39,6 @@ def launch_chromium(playwright):
 
 
 @contextmanager
-def serving(workspace, **settings):
-    app = create_app(workspace, Settings(**{"token": TOKEN, **settings}))
-    requested, sockets = [], {}
-
-    def logged(environ, start_response):
-        requested.append(f"{environ['REQUEST_URI']} {environ.get('HTTP_REFERER', '')}")
-        return app(environ, start_response)
-
-    server = create_server(logged, map=sockets, host="127.0.0.1", port=0, threads=6)
-    thread = Thread(target=server.run, daemon=True)
-    thread.start()
-    try:
-        yield Site(f"http://127.0.0.1:{server.effective_port}", workspace, requested)
-    finally:
-        server.task_dispatcher.shutdown()
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))
-        thread.join()
+def served(workspace, **settings):
+    with serving(workspace, Settings(**{"token": TOKEN, "port": 0, **settings})) as url:
+        yield Site(url, workspace)

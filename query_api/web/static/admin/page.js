@@ -1,5 +1,15 @@
-import { h } from "../lib/dom.js";
+/** Admin: the index, who may use it, and what they did. */
 
-export function mount(root) {
-  root.append(h("h1", "admin"));
+import { addStylesheet, h } from "../lib/dom.js";
+import { tabs } from "../ui/tabs.js";
+import { auditView } from "./audit.js";
+import { indexView } from "./index-state.js";
+import { preparedView } from "./prepared.js";
+import { usersView } from "./users.js";
+
+/** @param {HTMLElement} root @param {import("../pages.js").PageContext} context */
+export async function mount(root, { signal }) {
+  await addStylesheet(import.meta.resolve("./admin.css"));
+  const views = { Index: indexView, Users: usersView, "Audit trail": auditView, "Prepared searches": preparedView };
+  root.append(h("div.content.admin", h("h1.visually-hidden", "Admin"), tabs("Admin", views, signal).element));
 }

@@ -30,7 +30,7 @@ export function chart(patient, signal, changePatient) {
       return view.element;
     };
     source.close();
-    if (await load(results, searching, draw, "Searching the history")) view.begin();
+    await load(results, searching, draw, "Searching the history", () => view.begin());
   }
 
   const element = h("div.chart", banner(patient, changePatient), question.element, h("div.panes", results, source.element));

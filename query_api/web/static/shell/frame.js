@@ -1,12 +1,12 @@
 /** The top bar, and the pages under it. The address only ever names a page. */
 
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { bindKeys } from "../lib/keys.js";
 import { EXTENSIONS, PAGES } from "../pages.js";
 import { button, iconButton } from "../ui/controls.js";
 import { closeDialogs } from "../ui/dialog.js";
 import { icon } from "../ui/icons.js";
-import { errorState } from "../ui/states.js";
+import { emptyState, errorState } from "../ui/states.js";
 import { brand } from "./brand.js";
 import { showShortcuts } from "./help.js";
 import { themeButton } from "./theme.js";
@@ -37,6 +37,7 @@ export function frame(session, signal, signOut) {
 
   async function open(id, message) {
     const page = pages.find((each) => each.id === id) ?? pages[0];
+    if (!page) return fill(main, emptyState("lock", "This account has no pages", "Its role may only read the server's metrics."));
     closeDialogs();
     for (const each of pages) {
       each.root.hidden = each !== page;

@@ -18,7 +18,7 @@ import { load, notice } from "./states.js";
 export async function showNote(region, place, signal, actions) {
   const { patient_id, source, note_id } = place;
   const draw = async () => noteViewer(await post("note", { patient_id, source, note_id }, signal), place, actions);
-  if (await load(region, signal, draw, "Opening the note")) scrollToSpotlight(region);
+  await load(region, signal, draw, "Opening the note", () => scrollToSpotlight(region));
 }
 
 /** The same, in a drawer. @param {Place} place */

@@ -35,18 +35,20 @@ export function notice(kind, ...children) {
  * Show a loading state, then what `draw` resolves to, or its error with a way to try again.
  * Nothing is drawn once the signal has aborted.
  * @param {Element} region @param {AbortSignal} signal @param {() => Promise<import("../lib/dom.js").Child>} draw
+ * @param {string} [label] @param {() => void} [onDrawn] Called once it is on the page, after a second try too.
  * @returns {Promise<boolean>} Whether it was drawn.
  */
-export async function load(region, signal, draw, label) {
+export async function load(region, signal, draw, label, onDrawn) {
   fill(region, loadingState(label));
   try {
     const content = await draw();
     signal.throwIfAborted();
     fill(region, content);
+    onDrawn?.();
     return true;
   } catch (error) {
     if (signal.aborted || isAbort(error)) return false;
-    fill(region, errorState(error, () => load(region, signal, draw, label)));
+    fill(region, errorState(error, () => load(region, signal, draw, label, onDrawn)));
     if (error.name !== "ApiError") reportError(error);
     return false;
   }

@@ -1,0 +1,60 @@
+/** Dialogs that keep a cohort: as a saved query, as a patient list, or as a file. */
+
+import { download, post } from "../lib/api.js";
+import { counted } from "../lib/format.js";
+import { checkbox, field, input, select } from "../ui/controls.js";
+import { formDialog } from "../ui/dialog.js";
+import { notice, toast } from "../ui/states.js";
+
+const ROWS = { patients: "A row for each patient", mentions: "A row for each mention, with its sentence", note_nlp: "OMOP NOTE_NLP" };
+const FORMATS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet", jsonl: "JSON Lines" };
+
+/**
+ * Ask for a name, and whether it may replace what has it already.
+ * @param {{title: string, path: string, hint?: string, name?: string, fields?: any, values: () => object}} options
+ */
+export function askName({ title, path, hint, name, fields, values }) {
+  const named = input({ required: true, value: name });
+  const replace = checkbox("Replace the one of this name, if there is one");
+  return formDialog({
+    title,
+    body: [field("Name", named, hint), fields, replace],
+    action: "Save",
+    submit: () => post(path, { name: named.value.trim(), replace: replace.control.checked, ...values() }),
+  });
+}
+
+export function askSaveQuery(query, name) {
+  const hint = "A saved query can be reviewed, and checked later for new patients.";
+  return askName({ title: "Save this query", path: "saved/save", hint, name, values: () => ({ query }) });
+}
+
+export async function askSaveList(query) {
+  const hint = "The list holds these patients as they are now. Use it in a query as list:NAME.";
+  const list = await askName({ title: "Save as a patient list", path: "lists/from-query", hint, values: () => ({ query }) });
+  if (list) toast(`Saved ${counted(list.patient_count, "patient")} as ${list.name}`);
+}
+
+/** @param {{query: string} | {saved: string}} what */
+export function askExport(what) {
+  const [rows, format] = [select(ROWS), select(FORMATS)];
+  const about = checkbox("Add a record of the query and the index, in a zip");
+  return formDialog({
+    title: "Export",
+    body: [
+      field("Rows", rows, what.saved && "Patients come with their verdicts."),
+      field("Format", format),
+      about,
+      notice("info", "The file holds patient data. The export is recorded under your name."),
+    ],
+    action: "Download",
+    async submit() {
+      const isZip = about.control.checked;
+      // The browser remembers a download's name, so it says nothing of the query.
+      const fileName = `chartsift-${rows.value}.${isZip ? "zip" : format.value}`;
+      const headers = await download("export", { ...what, rows: rows.value, format: format.value, about: isZip }, fileName);
+      const count = (header, noun) => counted(Number(headers.get(header)), noun);
+      toast(`Exported ${count("X-Row-Count", "row")} for ${count("X-Patient-Count", "patient")}`);
+    },
+  });
+}

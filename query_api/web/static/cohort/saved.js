@@ -1,0 +1,46 @@
+import { get, post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { moment, number } from "../lib/format.js";
+import { button, checkbox, iconButton } from "../ui/controls.js";
+import { formDialog } from "../ui/dialog.js";
+import { emptyState, load } from "../ui/states.js";
+import { table } from "../ui/table.js";
+
+/** @param {(query: string, saved: import("./workbench.js").Saved) => void} run */
+export function savedView(panel, signal, run) {
+  async function rerun({ name, query }) {
+    run(query, { name, rerun: await post("saved/rerun", { name }) });
+  }
+
+  async function remove({ name }) {
+    const withVerdicts = checkbox("Delete its verdicts too");
+    const submit = () => post("saved/delete", { name, with_verdicts: withVerdicts.control.checked });
+    const body = [h("p", "This cannot be undone."), withVerdicts];
+    if (await formDialog({ title: `Delete ${name}?`, body, action: "Delete", danger: true, submit })) draw();
+  }
+
+  const columns = [
+    { title: "Name", cell: ({ name, query }) => h("button.link", { onclick: () => run(query, { name }) }, name) },
+    { title: "Query", cell: ({ query }) => h("code", query) },
+    { title: "Patients", class: "numeric", cell: ({ patient_count }) => number(patient_count) },
+    { title: "Last run", class: "nowrap muted", cell: ({ last_run_at }) => moment(last_run_at) },
+    {
+      title: "Actions",
+      class: "actions",
+      cell: (saved) => [
+        button("Check for new patients", () => rerun(saved), { class: "small" }),
+        iconButton("trash", `Delete ${saved.name}`, () => remove(saved)),
+      ],
+    },
+  ];
+
+  function draw() {
+    load(panel, signal, async () => {
+      const { saved } = await get("saved", signal);
+      const none = emptyState("save", "No saved queries", "Save a query to review its patients, and to see who is new after each load.");
+      return h("div.card", saved.length ? table("Saved queries", columns, saved) : none);
+    });
+  }
+
+  draw();
+}

@@ -1,0 +1,31 @@
+import { h } from "../lib/dom.js";
+import { copy } from "../ui/clipboard.js";
+import { contextBadges } from "../ui/context.js";
+import { iconButton } from "../ui/controls.js";
+import { correctionButton } from "../ui/correction.js";
+import { openNote } from "../ui/note-viewer.js";
+import { citation, sentence, sourceLine } from "../ui/sentence.js";
+
+export function copySentence(hit) {
+  copy(citation(hit), "Copied with its citation");
+}
+
+/** @param {import("../ui/sentence.js").Hit} hit */
+export function sentenceRow(hit, { namesPatient = false } = {}) {
+  return h(
+    "li.match",
+    sentence(hit),
+    h(
+      "div.row",
+      namesPatient && h("strong.hint", hit.patient_id),
+      sourceLine(hit),
+      contextBadges(...hit.matches.map((match) => match.context)),
+      h(
+        "div.row-actions",
+        iconButton("note", "Open note", () => openNote(hit)),
+        iconButton("copy", "Copy with citation", () => copySentence(hit)),
+        correctionButton(hit),
+      ),
+    ),
+  );
+}
