@@ -62,6 +62,8 @@ def train(
     )
     from chartsift import Workspace
     from chartsift.cli.ranker_output import show_training, stage_progress
+    from query_api.labelling.results import read_results
+    from query_api.labelling.rounds import Rounds
     from query_api.ranker_jobs import jobs
     from query_api.ranker_jobs.material import read_material
     from ranker.outline import read_hierarchy
@@ -81,6 +83,8 @@ def train(
                 references=references,
                 max_training=max_instances,
             )
+            if not references:
+                material = material.including(read_results(Rounds(opened.desk)).references, ())
         report = jobs.train(material, settings, out, active, progress)
     emit(report, output, show_training)
 
@@ -108,6 +112,12 @@ def evaluate(
     judgements: Annotated[
         Path | None, typer.Option(help="A table of ranked sentences, each judged relevant or not.")
     ] = None,
+    rounds: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--round", help="An annotation round. Repeatable.", show_default="all, if no table is given"
+        ),
+    ] = None,
     radiology_type: Annotated[
         list[str] | None, typer.Option(help=f"{_RADIOLOGY_HELP} Turns on future-code prediction.")
     ] = None,
@@ -123,14 +133,13 @@ def evaluate(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Compare rankers by the ranking paper's measures."""
-    if not (references or judgements or radiology_type):
-        raise ChartsiftError(
-            "There is nothing to measure on. Give --references, --judgements or --radiology-type."
-        )
     if plots:
         require_train_extra("Drawing curves", "matplotlib")
     from chartsift import Workspace
-    from chartsift.cli.ranker_output import show_evaluation, stage_progress
+    from chartsift.cli.labelling_output import show_with_rounds
+    from chartsift.cli.ranker_output import stage_progress
+    from query_api.labelling.results import EvaluationWithRounds, RoundResults, read_results
+    from query_api.labelling.rounds import Rounds
     from query_api.ranker_jobs import jobs
     from query_api.ranker_jobs.material import read_material
     from query_api.ranker_jobs.served import ServedModel
@@ -144,6 +153,15 @@ def evaluate(
     contenders: list[Contender] = [kind(str(folder), folder) for folder in folders]
     with stage_progress() as progress:
         with Workspace(workspace, store) as opened, opened.snapshot() as view:
+            uses_rounds = rounds or not (references or judgements)
+            annotated = (
+                read_results(Rounds(opened.desk), rounds or ()) if uses_rounds else RoundResults([], [])
+            )
+            if not (references or judgements or radiology_type or annotated.reports):
+                raise ChartsiftError(
+                    "There is nothing to measure on. Give --references, --judgements or --radiology-type, "
+                    "or start an annotation round."
+                )
             active = opened.ranker_folder()
             contenders += [kind("active", active), *map(Baseline, dict.fromkeys(baseline or ["tfidf"]))]
             tree = read_hierarchy(hierarchy) if hierarchy else own_hierarchy([*folders, active][0])
@@ -157,8 +175,8 @@ def evaluate(
                 judgements=judgements,
                 max_training=1,
             )
-        evaluation = jobs.evaluate(material, contenders, progress, plots)
-    emit(evaluation, output, show_evaluation)
+        evaluation = jobs.evaluate(material.including(annotated.references, ()), contenders, progress, plots)
+    emit(EvaluationWithRounds(**vars(evaluation), rounds=annotated.reports), output, show_with_rounds)
 
 
 @app.command()

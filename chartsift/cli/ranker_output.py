@@ -45,7 +45,7 @@ def stage_progress() -> Iterator[Progress]:
 
 def show_training(report: TrainingReport) -> None:
     counts = [(name.replace("_", " "), number) for name, number in asdict(report.attrition).items()]
-    _table(
+    show_table(
         "Instances", ("", "Count"), [(f"patients {n}" if n.startswith("with") else n, c) for n, c in counts]
     )
     run, history = report.run, report.run.history
@@ -63,13 +63,13 @@ def show_evaluation(evaluation: Evaluation) -> None:
     rows: list[Sequence[object]] = []
     for subset, own in groupby(evaluation.retrieval, key=lambda row: row.subset):
         rows += [(subset,), *((f"  {row.ranker}", *astuple(row.figures)) for row in own)]
-    _table("Reference summaries", ("", *_RETRIEVAL_COLUMNS), rows)
-    _table(
+    show_table("Reference summaries", ("", *_RETRIEVAL_COLUMNS), rows)
+    show_table(
         "Judged sentences of the top 20",
         ("Ranker", "Judged", "Unjudged", "Validated precision"),
         [astuple(row) for row in evaluation.validation],
     )
-    _table(
+    show_table(
         "Future codes of the test patients",
         ("Ranker", "Predictor", "Instances", "AUROC", "AP", "No strong match"),
         [astuple(row) for row in evaluation.prediction],
@@ -83,7 +83,7 @@ def show_evaluation(evaluation: Evaluation) -> None:
         typer.echo(f"Drew {path}")
 
 
-def _table(title: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def show_table(title: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     if not rows:
         return
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)

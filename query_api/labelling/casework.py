@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from indexer.notes import StoredNote
 from indexer.words import WORD
-from query_api.evidence.ranking import MAX_DIAGNOSES, MAX_DIAGNOSIS_CHARACTERS
+from query_api.evidence.asking import MAX_DIAGNOSIS_CHARACTERS
+from query_api.evidence.ranking import MAX_DIAGNOSES
 from query_api.evidence.record import UnknownPatientError
 from query_api.labelling.history import ONE_SHEET, Chosen, History, Sheet, read_sheet
 from query_api.labelling.rounds import Kind, Plan, Rounds, State

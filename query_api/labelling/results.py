@@ -1,7 +1,7 @@
 """What the finished cases of each round say, for `ranker evaluate` and for export."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from query_api.labelling.agreement import (
 from query_api.labelling.history import Sheet, read_sheet
 from query_api.labelling.rounds import Kind, Plan, Rounds
 from query_api.labelling.sampling import coded_instances, hierarchy_of, recorded_codes
-from ranker.evaluation import Evaluator, MarkedRecord, ValidationRow
+from ranker.evaluation import Evaluation, Evaluator, MarkedRecord, ValidationRow
 from ranker.hierarchy import Hierarchy
 
 _COLUMNS: Columns = {
@@ -50,6 +50,11 @@ class RoundReport:
 class RoundResults:
     references: list[MarkedRecord]
     reports: list[RoundReport]
+
+
+@dataclass
+class EvaluationWithRounds(Evaluation):
+    rounds: list[RoundReport] = field(default_factory=list)
 
 
 def read_results(rounds: Rounds, names: Sequence[str] = ()) -> RoundResults:
