@@ -1,6 +1,7 @@
 """What each single criterion finds: words, a code, a list, an age or a sex."""
 
 from collections.abc import Collection, Iterable
+from functools import cache
 from itertools import product
 from math import prod
 
@@ -12,7 +13,6 @@ from query_api.cohort.links import Event
 from query_api.cohort.sources import Sources
 from query_api.language.contexts import context_filter
 from query_api.language.errors import QueryError, choices
-from query_api.language.phrases import phrase_of
 from query_api.language.tree import Age, Coded, Limits, Listed, Mention, Name, Sex
 from query_api.periods import falls_within, is_aged
 from query_api.synonyms.expansion import Expansion, expand
@@ -24,6 +24,7 @@ class Leaves:
     def __init__(self, sources: Sources, query: str) -> None:
         self._sources, self._query = sources, query
         self._terms: dict[Mention, list[Term]] = {}
+        self._expand = cache(lambda words, limits: expand(words, limits, sources.thesaurus))
         self.notices: dict[str, None] = {}
         self.undated: set[Event] = set()
         """Matches that a date condition had to leave out, for want of a date precise enough."""
@@ -33,13 +34,13 @@ class Leaves:
         self.notices[text] = None
 
     def expansions(self, mention: Mention) -> list[Expansion]:
-        return [expand(words, mention.limits, self._sources.thesaurus) for words in mention.near]
+        return [self._expand(words, mention.limits) for words in mention.near]
 
     def terms(self, mention: Mention) -> list[Term]:
         """The mention is there wherever any of these is."""
         if mention not in self._terms:
             pairs = zip(mention.near, self.expansions(mention), strict=True)
-            phrases = [[words.phrase, *map(phrase_of, expansion.also)] for words, expansion in pairs]
+            phrases = [[words.phrase, *expansion.phrases()] for words, expansion in pairs]
             sections: list[str | None] = [None]
             if mention.limits.section:
                 sections = [*sorted(self._named("section", mention.limits.section, self._sources.sections))]

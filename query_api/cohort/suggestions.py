@@ -46,7 +46,7 @@ def suggest(sources: Sources, query: str) -> list[Suggestion]:
 def _candidates(sources: Sources, words: Words, limits: Limits) -> Iterator[tuple[str, str]]:
     expansion = expand(words, limits, sources.thesaurus)
     yield from ((text, "ambiguous") for text in expansion.offered)
-    searched = {words.phrase, *map(phrase_of, expansion.also)}
+    searched = {words.phrase, *expansion.phrases()}
     for word in WORD.finditer(words.written):
         typed = forms_of(word[0]).word
         if len(typed) >= _SHORTEST_WORD and typed.isalpha() and not words.written.startswith("*", word.end()):

@@ -19,41 +19,68 @@ _OPTIONAL_HYPHEN = re.compile(
     r"re|retro|semi|sub|supra|trans|under)(?=[a-z]{6})|\b[a-z]+(?=\d+\b)",
     re.IGNORECASE,
 )
+_ADJECTIVE_ENDINGS = {
+    r"(?<=[eo]m)a(?:s|ta)?": "atous",
+    r"(?<=o)s[ei]s": "tic",
+    r"(?<=it)is": "ic",
+    r"(?:(?<=em)|(?<=pen)|(?<=ur)|(?<=pleg))ia": "ic",
+    r"(?:(?<=path)|(?<=troph))(?:y|ies)": "ic",
+    r"(?<=plas)ia": "tic",
+    r"(?<=ecta)si[as]": "tic",
+}
 
 
 @dataclass(frozen=True)
 class Expansion:
     typed: str
     also: list[str]
-    """Synonyms, narrower terms and spellings that were searched too."""
+    """Synonyms, narrower terms and adjectives that were searched too."""
+    spellings: list[str]
+    """The same letters with a hyphen more or less, searched too."""
     offered: list[str]
     """Ambiguous abbreviations, or an abbreviation's meanings. They were not searched."""
     turned_off: list[str]
     capitals_only: bool
 
+    def phrases(self) -> list[Phrase]:
+        return list(map(phrase_of, self.also + self.spellings))
+
 
 def expand(words: Words, limits: Limits, thesaurus: Thesaurus) -> Expansion:
     found: list[str] = []
+    spellings: list[str] = []
     offered: list[str] = []
     if limits.synonyms and not words.quoted:
         spellings = _spellings(words.written)
         known = [text for text in spellings if thesaurus.knows(text) and "*" not in text]
         entries = [entry for text in known for entry in thesaurus.expansions(text)]
-        found = [entry.text for entry in entries if not entry.is_ambiguous] + spellings
+        found = [entry.text for entry in entries if not entry.is_ambiguous]
         if not any(map(thesaurus.has_every_wording, known)):
-            found += _with_parts_replaced(words.written, thesaurus)
+            found += _with_parts_replaced(words.written, thesaurus) + _adjectives(words.written)
         offered = [entry.text for entry in entries if entry.is_ambiguous] + thesaurus.meanings(words.written)
-    distinct = {phrase_of(text): text for text in reversed(found)}
+    distinct: dict[Phrase, str] = {}
+    for text in found + spellings:
+        distinct.setdefault(phrase_of(text), text)
     distinct.pop(words.phrase, None)
     unwanted = {_loosely(phrase_of(name.text)) for name in limits.without}
-    ordered = sorted(distinct.items(), key=lambda item: found.index(item[1]))
+    searched = [text for phrase, text in distinct.items() if _loosely(phrase) not in unwanted]
     return Expansion(
         str(words),
-        also=[text for phrase, text in ordered if _loosely(phrase) not in unwanted],
+        also=[text for text in searched if text in found],
+        spellings=[text for text in searched if text not in found],
         offered=list(dict.fromkeys(offered)),
-        turned_off=[text for phrase, text in ordered if _loosely(phrase) in unwanted],
+        turned_off=[text for phrase, text in distinct.items() if _loosely(phrase) in unwanted],
         capitals_only=words.phrase[0].needs_capitals,
     )
+
+
+def _adjectives(text: str) -> list[str]:
+    """Of a finding with a Greek name. The lists decide for the words they have, where some would mislead."""
+    return [
+        noun[1] + ending
+        for pattern, ending in _ADJECTIVE_ENDINGS.items()
+        if (noun := re.fullmatch(rf"([a-z]{{4,}}){pattern}", text.lower()))
+    ]
 
 
 def _loosely(phrase: Phrase) -> tuple[str, ...]:

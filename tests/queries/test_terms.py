@@ -85,6 +85,19 @@ def test_a_wildcard_is_never_cut_short(indexed):
     assert indexed.search("zyg*", top=1).total == 3001
 
 
+@pytest.mark.parametrize(
+    ("typed", "also"),
+    [
+        ("zorbomas", ["zorbomatous"]),
+        ("Zorbosis", ["zorbotic"]),
+        ("zorbectasia", ["zorbectatic"]),
+        ("rezorbation", []),
+    ],
+)
+def test_a_finding_that_no_list_has_still_finds_its_adjective(indexed, typed, also):
+    assert indexed.cohort(typed).searched[0].also == also
+
+
 def test_a_result_says_what_was_searched(indexed):
     (searched,) = indexed.cohort("heart attack [without: STEMI]").searched
     assert "myocardial infarction" in searched.also
