@@ -1,6 +1,5 @@
 """The context of spans in one text, without an index."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from operator import index
@@ -8,18 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from indexer.context.verdict import Context, Cue, span_context
-from indexer.words import find_words
-from ranker.errors import ChartsiftError
+from indexer.context.verdict import Context, Cue, SpanError, span_contexts, word_edges
 
 if TYPE_CHECKING:
     from indexer.context.tagger import Tagger
 
 __all__ = ["Context", "Cue", "SpanError", "tag"]
-
-
-class SpanError(ChartsiftError, ValueError):
-    """A span that does not mark words of the text."""
 
 
 def tag(
@@ -32,17 +25,8 @@ def tag(
     """
     if not isinstance(text, str):
         raise SpanError(f"The text must be a string, not {type(text).__name__}.")
-    words = find_words(text)
-    starts, ends = [start for start, _ in words], [end for _, end in words]
-    edges = []
-    for number, span in enumerate(spans):
-        start, end = _checked(span, number, len(text))
-        first, last = bisect_right(ends, start), bisect_left(starts, end) - 1
-        if first > last:
-            raise SpanError(f"spans[{number}], ({start}, {end}), holds no word. Check its offsets.")
-        edges.append((starts[first], starts[last]))
-    scopes = _tagger(profile).annotate([text])[0].scopes
-    return [span_context(text, scopes, first, last) for first, last in edges]
+    edges = word_edges(text, [_checked(span, number, len(text)) for number, span in enumerate(spans)])
+    return span_contexts(text, _tagger(profile).annotate([text])[0].scopes, edges)
 
 
 def _checked(span: Sequence[int], number: int, length: int) -> tuple[int, int]:

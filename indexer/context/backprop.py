@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from indexer.context.network import (
     LAYERS,
     ROLE_COUNT,
+    Flags,
     Floats,
     Indices,
     Layer,
-    Packing,
+    Padding,
     Weights,
     classify,
     embed,
@@ -19,8 +19,8 @@ from indexer.context.network import (
 )
 from indexer.context.tags import AXIS_COUNT
 
-EMBEDDING_WIDTH = 64
-LAYER_WIDTH = 64
+EMBEDDING_WIDTH = 48
+LAYER_WIDTH = 48
 
 
 class Batch(NamedTuple):
@@ -28,7 +28,7 @@ class Batch(NamedTuple):
 
     features: Indices
     lengths: Indices
-    allowed: NDArray[np.bool_]
+    allowed: Flags
 
 
 class Gradients(NamedTuple):
@@ -43,81 +43,82 @@ def initial_weights(chance: np.random.Generator) -> Weights:
     """Weights with an empty embedding table."""
 
     def drawn(*shape: int) -> Floats:
-        return chance.normal(0, shape[-2] ** -0.5, shape).astype(np.float32)
+        return chance.normal(0, shape[-1] ** -0.5, shape).astype(np.float32)
 
     weights = {
         "embeddings": np.zeros((0, EMBEDDING_WIDTH), np.float32),
-        "output": drawn(2 * LAYER_WIDTH, AXIS_COUNT * ROLE_COUNT),
-        "output_bias": np.tile(np.array([1.5, -0.5, -0.5, 0], np.float32), AXIS_COUNT),
+        "output": drawn(AXIS_COUNT * ROLE_COUNT, 2 * LAYER_WIDTH),
+        "output_bias": np.tile(np.array([1.5, -0.5, -0.5, 0], np.float32), AXIS_COUNT)[:, None],
     }
     for depth in range(LAYERS):
-        weights[f"input{depth}"] = drawn(3, 2, 2 * LAYER_WIDTH if depth else EMBEDDING_WIDTH, LAYER_WIDTH)
-        weights[f"recurrent{depth}"] = drawn(3, 2, LAYER_WIDTH, LAYER_WIDTH) / 2
-        weights[f"bias{depth}"] = np.zeros((3, 2, 1, LAYER_WIDTH), np.float32)
-        weights[f"bias{depth}"][0] = np.linspace(-1.5, 0.5, LAYER_WIDTH)  # some cells start with long memory
+        given = 2 * LAYER_WIDTH if depth else EMBEDDING_WIDTH
+        layer = weights[f"layer{depth}"] = drawn(2, 3 * LAYER_WIDTH, given + LAYER_WIDTH + 1)
+        layer[:, :LAYER_WIDTH, -1] = np.linspace(-1.5, 0.5, LAYER_WIDTH)  # some cells start with long memory
     return weights
 
 
 def gradients(weights: Weights, batch: Batch, dropout: float, chance: np.random.Generator) -> Gradients:
     """The gradient of minus the log probability that each token has an allowed role."""
-    packing = Packing(batch.lengths)
-    values = embedded = embed(weights, batch.features)
+    padding = Padding(np.cumsum(batch.lengths) - batch.lengths, batch.lengths)
+    values = embedded = embed(weights, batch.features, padding)
     masks, layers = [], []
     for depth in range(LAYERS + 1):
-        masks.append((chance.random(values.shape, np.float32) >= dropout) / np.float32(1 - dropout))
+        masks.append((chance.random(values.shape[1:], np.float32) >= dropout) / np.float32(1 - dropout))
         values = values * masks[-1]
         if depth < LAYERS:
-            layers.append(recur(weights, depth, values, packing, snap=False))
-            values = packing.unpack(layers[-1].outputs).reshape(len(values), -1)
+            layers.append(recur(weights[f"layer{depth}"], values, padding, training=True))
+            values = layers[-1].outputs
 
     scores = np.exp(np.clip(classify(weights, values), -30, 30))
-    wanted = scores * batch.allowed
+    allowed = batch.allowed[padding.tokens] | ~padding.real[:, :, None, None]
+    wanted = scores * allowed.transpose(0, 2, 3, 1)
     total, total_wanted = scores.sum(2, keepdims=True), wanted.sum(2, keepdims=True)
-    error = (scores / total - wanted / total_wanted).reshape(len(values), -1)
-    found = {"output": values.T @ error, "output_bias": error.sum(0)}
-    error = error @ weights["output"].T * masks[-1]
+    error = (scores / total - wanted / total_wanted).reshape(len(values), -1, len(batch.lengths))
+    found = {"output": (error @ values.swapaxes(1, 2)).sum(0), "output_bias": error.sum((0, 2))[:, None]}
+    error = weights["output"].T @ error * masks[-1]
     for depth in reversed(range(LAYERS)):
-        error = _through_layer(weights, depth, layers[depth], packing, error, found) * masks[depth]
+        name = f"layer{depth}"
+        found[name], error = _through_layer(weights[name], layers[depth], padding, error)
+        error *= masks[depth]
 
-    error *= 1 - embedded**2
-    order = np.argsort(batch.features, axis=None)
-    rows, firsts = np.unique(batch.features.ravel()[order], return_index=True)
+    error = (error * (1 - embedded**2)).swapaxes(1, 2)[padding.real]
+    features = batch.features[:, padding.tokens[padding.real]]
+    order = np.argsort(features, axis=None, kind="stable")
+    rows, firsts = np.unique(features.ravel()[order], return_index=True)
     found["embeddings"] = np.add.reduceat(error[order % len(error)], firsts)
     return Gradients(float(np.log(total / total_wanted).sum()), rows, found)
 
 
-def _through_layer(
-    weights: Weights, depth: int, layer: Layer, packing: Packing, error: Floats, found: Weights
-) -> Floats:
-    """Add the layer's gradients to `found`, and return the error of its input."""
-    counts = np.array(packing.counts)
-    earlier = np.arange(counts[0], counts.sum()) - np.repeat(counts[:-1], counts[1:])
-    write, show, candidate = layer.gates
-    change = candidate.copy()
-    change[:, counts[0] :] -= layer.cells[:, earlier]
-    keep = 1 - write
-    slopes = np.stack(
-        [2 * change * write * keep, 2 * layer.cells * show * (1 - show), write * (1 - candidate**2)]
-    )
-    output_error = error.reshape(len(error), 2, -1)[packing.tokens, [[0], [1]]]
-    backward = np.ascontiguousarray(weights[f"recurrent{depth}"].swapaxes(2, 3))
-    from_output = from_cell = output_error[:, :0]
-    end = len(error)
-    for count in reversed(packing.counts):
-        now = slice(end - count, end)
-        output = output_error[:, now]
-        output[:, : from_output.shape[1]] += from_output
-        cell = output * show[:, now]
-        cell[:, : from_cell.shape[1]] += from_cell
-        slopes[::2, :, now] *= cell
-        slopes[1, :, now] *= output
-        from_output, from_cell = (slopes[:, :, now] @ backward).sum(0), cell * keep[:, now]
-        end -= count
-    found[f"bias{depth}"] = slopes.sum(2, keepdims=True)
-    found[f"input{depth}"] = layer.inputs.swapaxes(1, 2) @ slopes
-    found[f"recurrent{depth}"] = layer.outputs[:, earlier].swapaxes(1, 2) @ slopes[:, :, counts[0] :]
-    input_error: Floats = packing.unpack((slopes @ weights[f"input{depth}"].swapaxes(2, 3)).sum(0)).sum(1)
-    return input_error
+def _through_layer(weights: Floats, layer: Layer, padding: Padding, error: Floats) -> tuple[Floats, Floats]:
+    """The gradient of the layer's weights, and the error of its input."""
+    width = weights.shape[1] // 3
+    given = weights.shape[2] - width - 1
+    output_errors = np.stack([error[:, :width], error[::-1, width:]], 1)
+    backward = np.ascontiguousarray(weights[:, :, :-1].swapaxes(1, 2))
+    gradient = np.zeros_like(weights)
+    input_errors = np.empty((len(error), 2, given, error.shape[2]), error.dtype)
+    from_output = from_cell = np.zeros_like(output_errors[0])
+    for step in reversed(range(len(error))):
+        gate = layer.gates[step]
+        write, show, candidate = gate[:, :width], gate[:, width : 2 * width], gate[:, 2 * width :]
+        shown = (output_errors[step] + from_output) * show
+        cell = shown + from_cell
+        if step < padding.spare_steps:
+            cell[1] *= padding.real[-1 - step]
+        written = cell * write
+        from_cell = cell - written
+        slopes = np.concatenate(
+            [
+                2 * written * (1 - write) * (candidate - layer.cells[step]),
+                2 * shown * (1 - show) * layer.cells[step + 1],
+                written * (1 - candidate * candidate),
+            ],
+            1,
+        )
+        gradient += slopes @ layer.inputs[step].swapaxes(1, 2)
+        earlier = backward @ slopes
+        input_errors[step], from_output = earlier[:, :given], earlier[:, given:]
+    return gradient, input_errors[:, 0] + input_errors[::-1, 1]
 
 
 class Adam:

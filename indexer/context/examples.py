@@ -43,10 +43,10 @@ def passage_examples(passages: Iterable[Passage], sections: Sections) -> Iterato
     for passage in passages:
         layout = lay_out(passage.text, sections)
         for statement in statements(passage.text, layout, partial(_leads, passage, layout)):
-            yield _marked(tokenize(passage.text, *statement), passage.scopes)
+            yield marked_example(tokenize(passage.text, *statement), passage.scopes)
 
 
-def _marked(tokens: Tokens, scopes: list[Scope]) -> Example:
+def marked_example(tokens: Tokens, scopes: list[Scope]) -> Example:
     """Words that a cue in another sentence reaches, as a heading does, are left unlabelled."""
     starts, ends = np.array(tokens.spans()).T
     roles = np.full((len(starts), AXIS_COUNT), OUTSIDE)

@@ -1,17 +1,19 @@
 """What the scope network sees of each token."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
-from itertools import accumulate, chain
-from operator import add
+import struct
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from indexer.context.cue_finder import CueFinder
 from indexer.context.network import Indices
-from indexer.context.tags import ALL_AXES, Scope
-from indexer.context.tokens import TOKEN, Phrase, PhraseFinder, form
+from indexer.context.tags import ALL_AXES
+from indexer.context.tokens import TOKEN, Phrase, form
+
+Statement = tuple[str, str]  # trimmed text that a cue can reach across, and its section
 
 WORD_ROW, ENDING_ROW, BEGINNING_ROW, CASE_ROW, GAP_ROW, CUE_ROW, SECTION_ROW = range(7)
 
@@ -29,7 +31,11 @@ NOTHING, UNKNOWN = 0, 1
 LOWER, TITLE, UPPER, NO_CASE = range(2, 6)
 NO_GAP, SPACE, NEW_LINE, NO_CUE = range(6, 10)
 
+# A token's record holds its first four rows, its number among the cues' words, and its length.
+_RECORD = struct.Struct("6i")
+_CUE_WORD, _LENGTH = 4, 5
 _GAP_AND_TOKEN = re.compile(rf"(\s*)({TOKEN.pattern})")
+_IS_VISIBLE = np.array([not chr(code).isspace() for code in range(0x3002)])  # U+3000 is the last space
 _SHORTEST_MISSPELT = 7
 
 
@@ -49,11 +55,14 @@ class Tokens(NamedTuple):
             spans.append((start, end))
         return spans
 
-    def placed(self, scope: Scope) -> Scope:
-        """A scope that counts tokens, as offsets into the note."""
-        ends = list(accumulate(map(add, map(len, self.gaps), map(len, self.written)), initial=self.start))
-        cue_start, start = (ends[token] + len(self.gaps[token]) for token in (scope.cue_start, scope.start))
-        return Scope(scope.axis, cue_start, ends[scope.cue_end], start, ends[scope.end])
+
+class Reading(NamedTuple):
+    """The tokens of several statements, each with its offsets in its own, and how many each statement has."""
+
+    features: Indices
+    starts: Indices
+    ends: Indices
+    lengths: Indices
 
 
 def tokenize(text: str, start: int, end: int, section: str) -> Tokens:
@@ -70,83 +79,107 @@ def section_row(section: str) -> str:
     return f"<in {section}>"
 
 
+class _Records(dict[str, bytes]):
+    """A cache that is faster to look up than functools' own."""
+
+    _MOST, _LONGEST_KEY = 200_000, 60
+
+    def __init__(self, make: Callable[[str], bytes]) -> None:
+        self._make = make
+
+    def __missing__(self, key: str) -> bytes:
+        records = self._make(key)
+        if len(self) >= self._MOST:
+            self.clear()
+        if len(key) <= self._LONGEST_KEY:
+            self[key] = records
+        return records
+
+    def of(self, keys: Iterable[str]) -> bytes:
+        return b"".join(map(self.__getitem__, keys))
+
+
 class Featurizer:
-    def __init__(
-        self, vocabulary: Sequence[str], triggers: Iterable[str], cues: Mapping[Phrase, int]
-    ) -> None:
+    def __init__(self, vocabulary: Sequence[str], cues: Mapping[Phrase, int]) -> None:
         self._rows = {name: row for row, name in enumerate(vocabulary)}
-        self._finder = PhraseFinder(cues)
-        self._triggers = set(triggers)
-        # The vocabulary runs from common to rare, and an unknown word is rarest.
-        self._triggers |= {
-            max(cue, key=lambda word: self._rows.get(word, len(vocabulary)))
-            for cue in cues
-            if self._triggers.isdisjoint(cue)
-        }
+        self._finder = CueFinder(cues)
         self._spellings = {
             slip: word
-            for word in sorted(self._triggers)
+            for word in self._finder.words
             for slip in _slips(word)
-            if slip not in self._rows and slip not in self._triggers
+            if slip not in self._rows and slip not in self._finder.words
         }
-        self._form = lru_cache(maxsize=100_000)(self._corrected)
-        self._token_rows = lru_cache(maxsize=100_000)(self._rows_of)
-        self._gap_row = lru_cache(maxsize=1000)(_gap_row)
-        self._chunk_may_cue = lru_cache(maxsize=200_000)(self._holds_trigger)
+        self._tokens = _Records(self._record)
+        self._chunks = _Records(lambda chunk: self._tokens.of(TOKEN.findall(chunk)))
 
-    def may_hold_cue(self, text: str) -> bool:
-        """Text without any word that cues are made of is affirmed, and skips the network."""
-        return any(map(self._chunk_may_cue, text.split()))
+    def holds_cue(self, text: str) -> bool:
+        words = memoryview(self._chunks.of(text.split())).cast("i")[_CUE_WORD :: _LENGTH + 1]
+        return self._finder.any_in(words.tolist())
+
+    def read(self, statements: Sequence[Statement]) -> Reading:
+        """Tokens cover every character but white space, so their lengths are enough to place them."""
+        texts, sections = zip(*statements, strict=True)
+        text = " ".join(texts)
+        records = _table(self._chunks.of(text.split()))
+        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        visible = np.flatnonzero(_IS_VISIBLE.take(codes, mode="clip"))
+        starts = visible[np.cumsum(records[_LENGTH]) - records[_LENGTH]]
+        ends = starts + records[_LENGTH]
+        gaps = np.full(len(starts), SPACE)
+        gaps[1:][starts[1:] == ends[:-1]] = NO_GAP
+        gaps[starts.searchsorted(np.flatnonzero((codes == ord("\n")) | (codes == ord("\r"))))] = NEW_LINE
+
+        sizes = np.fromiter(map(len, texts), np.intp) + 1
+        offsets = np.cumsum(sizes) - sizes
+        firsts = starts.searchsorted(offsets)
+        lengths = np.diff(firsts, append=len(starts))
+        offsets = np.repeat(offsets, lengths)
+        return Reading(
+            self._features(records, gaps, lengths, sections), starts - offsets, ends - offsets, lengths
+        )
 
     def features(self, stretches: Sequence[Tokens]) -> tuple[Indices, Indices]:
-        """The embedding rows of all tokens, one array row for each kind, and each stretch's length."""
+        """The features that `read` gives, for text that is already in tokens, and each stretch's length."""
         lengths = np.array([len(stretch.written) for stretch in stretches], np.intp)
-        features = np.empty((SECTION_ROW + 1, lengths.sum()), np.intp)
-        written = chain.from_iterable(stretch.written for stretch in stretches)
-        rows = np.frombuffer(b"".join(map(self._token_rows, written)), np.intp)
-        features[:GAP_ROW] = rows.reshape(-1, GAP_ROW).T
-        features[GAP_ROW] = list(
-            map(self._gap_row, chain.from_iterable(stretch.gaps for stretch in stretches))
-        )
-        cues = [0] * features.shape[1]
-        offset = 0
-        for stretch in stretches:
-            for start, end, axes in self._finder.find(tuple(map(self._form, stretch.written))):
-                for token in range(offset + start, offset + end):
-                    cues[token] |= axes
-            offset += len(stretch.written)
-        features[CUE_ROW] = np.array(cues) + NO_CUE
-        sections = [self._rows.get(section_row(stretch.section), NOTHING) for stretch in stretches]
-        features[SECTION_ROW] = np.repeat(sections, lengths)
-        return features, lengths
-
-    def _corrected(self, token: str) -> str:
-        return self._spellings.get(form(token), form(token))
-
-    def _holds_trigger(self, chunk: str) -> bool:
-        return not self._triggers.isdisjoint(map(self._form, TOKEN.findall(chunk)))
-
-    def _rows_of(self, token: str) -> bytes:
-        word = self._form(token)
-        case = (
-            LOWER
-            if token.islower()
-            else UPPER
-            if token.isupper()
-            else TITLE
-            if token[0].isupper()
-            else NO_CASE
-        )
-        rows = [
-            self._rows.get(word, UNKNOWN),
-            *(self._rows.get(name, NOTHING) for name in affixes(word)),
-            case,
+        records = _table(self._tokens.of(chain.from_iterable(stretch.written for stretch in stretches)))
+        gaps = [
+            NO_GAP if not gap else NEW_LINE if "\n" in gap or "\r" in gap else SPACE
+            for stretch in stretches
+            for gap in stretch.gaps
         ]
-        return np.array(rows, np.intp).tobytes()
+        sections = [stretch.section for stretch in stretches]
+        return self._features(records, np.array(gaps), lengths, sections), lengths
+
+    def _features(
+        self, records: Indices, gaps: Indices, lengths: Indices, sections: Sequence[str]
+    ) -> Indices:
+        """The embedding rows of all tokens, one array row for each kind."""
+        firsts = np.cumsum(lengths) - lengths
+        features = np.empty((SECTION_ROW + 1, len(gaps)), np.intp)
+        features[:GAP_ROW], features[GAP_ROW] = records[:GAP_ROW], gaps
+        features[GAP_ROW, firsts] = NO_GAP
+        features[CUE_ROW] = NO_CUE + self._finder.axes(records[_CUE_WORD], firsts)
+        rows = {section: self._rows.get(section_row(section), NOTHING) for section in set(sections)}
+        features[SECTION_ROW] = np.repeat([rows[section] for section in sections], lengths)
+        return features
+
+    def _record(self, token: str) -> bytes:
+        word = form(token)
+        word = self._spellings.get(word, word)
+        ending, beginning = affixes(word)
+        row = self._rows.get
+        rows = row(word, UNKNOWN), row(ending, NOTHING), row(beginning, NOTHING), _case_row(token)
+        return _RECORD.pack(*rows, self._finder.words.get(word, 0), len(token))
 
 
-def _gap_row(gap: str) -> int:
-    return NEW_LINE if "\n" in gap or "\r" in gap else SPACE if gap else NO_GAP
+def _table(records: bytes) -> Indices:
+    return np.frombuffer(records, np.intc).reshape(-1, _LENGTH + 1).T.astype(np.intp, order="C")
+
+
+def _case_row(token: str) -> int:
+    if token.islower():
+        return LOWER
+    return UPPER if token.isupper() else TITLE if token[0].isupper() else NO_CASE
 
 
 def _slips(word: str) -> Iterable[str]:

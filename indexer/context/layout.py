@@ -1,7 +1,7 @@
 """A note's sentences and sections, and the stretches of it that a cue can reach across."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from indexer.context.tags import Scope
@@ -36,31 +36,34 @@ def lay_out(text: str, sections: Sections, splitter: Splitter = clinical_boundar
     return Layout(headings, split_sentences(text, headings, splitter), scopes)
 
 
-def statements(text: str, layout: Layout, may_hold_cue: Callable[[str], bool]) -> Iterator[Sentence]:
+def statements(text: str, layout: Layout, holds_cue: Callable[[str], bool]) -> list[Sentence]:
     """The sentences, except that a lead-in is joined to its list ("Return if:") or answer ("Drains:")."""
     sentences = layout.sentences
     heading_starts = {heading.start for heading in layout.headings}
     covered = {scope.cue_end for scope in layout.section_scopes}
-    number = 0
-    while number < len(sentences):
-        start, end, section = sentences[number]
-        number += 1
+    found: list[Sentence] = []
+    taken = 0
+    for lead in [number for number, (_, end, _) in enumerate(sentences) if text[end - 1] != "."]:
+        start, end, section = sentences[lead]
         leads = text[end - 1] == ":" or _UNFINISHED_LEAD.search(text, max(start, end - 10), end)
-        if leads and end not in covered:
-            opens_list = may_hold_cue(text[start:end])
-            first = number
-            while number < len(sentences) and sentences[number].end - start <= LONGEST_SENTENCE:
-                item = sentences[number]
-                if item.section != section or item.start in heading_starts or text[item.end - 1] == ":":
-                    break
-                if number == first:
-                    joins = opens_list or item.end - item.start <= _SHORT_ANSWER
-                else:
-                    joins = opens_list and _continues_list(text, end, item.start)
-                if not joins:
-                    break
-                end, number = item.end, number + 1
-        yield Sentence(start, end, section)
+        if lead < taken or not leads or end in covered:
+            continue
+        found += sentences[taken:lead]
+        taken = lead + 1
+        opens_list = holds_cue(text[start:end])
+        while taken < len(sentences) and sentences[taken].end - start <= LONGEST_SENTENCE:
+            item = sentences[taken]
+            if item.section != section or item.start in heading_starts or text[item.end - 1] == ":":
+                break
+            if taken == lead + 1:
+                joins = opens_list or item.end - item.start <= _SHORT_ANSWER
+            else:
+                joins = opens_list and _continues_list(text, end, item.start)
+            if not joins:
+                break
+            end, taken = item.end, taken + 1
+        found.append(Sentence(start, end, section))
+    return found + sentences[taken:]
 
 
 def _continues_list(text: str, end: int, start: int) -> bool:

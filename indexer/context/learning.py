@@ -1,21 +1,23 @@
 """Learn a whole profile: the paper's phrases, the cue lists and the scope network."""
 
+import random
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from indexer.context.examples import Example, mention_examples, passage_examples
+from indexer.context.cues import indicated_cues, marked_cues, with_more
+from indexer.context.examples import Example, marked_example, mention_examples, passage_examples
+from indexer.context.features import tokenize
 from indexer.context.gain import icd_terms, learn_indicators, medical_dictionary, read_terms
 from indexer.context.layout import lay_out
-from indexer.context.lessons import read_lessons
+from indexer.context.lessons import Lessons, read_lessons
 from indexer.context.markup import BUNDLED_PASSAGES, read_passages
 from indexer.context.mentions import Mention
 from indexer.context.methods import MIN_APPEARANCES, MIN_GAIN, Method
 from indexer.context.network import Network
-from indexer.context.profile import SECTIONS_FILE, SHIPPED_PROFILE, Indicator, Profile, axes_by_phrase
+from indexer.context.profile import SECTIONS_FILE, SHIPPED_PROFILE, Profile, axes_by_phrase
 from indexer.context.tokens import Phrase, PhraseFinder
 from indexer.context.training import Progress, Schedule, train, untrained
 from indexer.sections import AXES, Sections
@@ -23,9 +25,9 @@ from indexer.sentences import Sentence, splitter_named
 from ranker.errors import ChartsiftError
 
 FROM_SCRATCH = Schedule(epochs=24, rate=0.006)
-WITH_LESSONS = Schedule(epochs=12, rate=0.006)
-REFINING = Schedule(epochs=5, rate=0.002)
-CUE_PRECISION = 0.8  # a phrase of the paper's profile becomes a cue if this share of its mentions agree
+WITH_LESSONS = Schedule(epochs=20, rate=0.006)
+REFINING = Schedule(epochs=3, rate=0.001)
+REHEARSED = 2500  # bundled passages that are mixed with a site's labels, so that the network forgets nothing
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,16 @@ class Learner:
         if self.method is Method.PAPER:
             return Profile(self.method, self._sections, learned, {}, None, self._splitter)
         cues = {
-            name: [*listed, *_new_cues(learned.get(name, []), listed)] for name, listed in self._cues.items()
+            name: with_more(listed, indicated_cues(learned.get(name, []), listed))
+            for name, listed in self._cues.items()
         }
         by_phrase = axes_by_phrase(cues)
-        labelled = list(mention_examples(mentions, self._sections, PhraseFinder(by_phrase)))
-        examples = [*self._bundled, *_weighted([*self._own, *labelled], len(self._bundled))]
-        network = train(self._network, examples, by_phrase, REFINING, self._stage("Refining"))
+        own = [*self._own, *mention_examples(mentions, self._sections, PhraseFinder(by_phrase))]
+        network = self._network
+        if own:
+            repeats = min(10, max(1, REHEARSED // (4 * len(own))))
+            examples = [*self._rehearsed, *own * repeats]
+            network = train(network, examples, [], by_phrase, REFINING, self._stage("Refining"))
         return Profile(self.method, self._sections, indicators | learned, cues, network, self._splitter)
 
     def with_sentences(self, mentions: Sequence[Mention]) -> list[tuple[Mention, Sentence]]:
@@ -96,27 +102,37 @@ class Learner:
         return list(passage_examples(read_passages([BUNDLED_PASSAGES]), self._sections))
 
     @cached_property
+    def _rehearsed(self) -> list[Example]:
+        passages = random.Random(0).sample(list(read_passages([BUNDLED_PASSAGES])), REHEARSED)
+        return list(passage_examples(passages, self._sections))
+
+    @cached_property
+    def _lessons(self) -> Lessons:
+        return read_lessons(self.lessons) if self.lessons else Lessons({}, [])
+
+    @cached_property
+    def _taught(self) -> list[Example]:
+        return [
+            marked_example(tokenize(text, 0, len(text), section), scopes)
+            for text, section, scopes in self._lessons.statements
+        ]
+
+    @cached_property
     def _own(self) -> list[Example]:
         return list(passage_examples(read_passages(self.passages), self._sections))
 
     @cached_property
     def _cues(self) -> dict[str, list[Phrase]]:
-        """Bundled cues marked only once are left out, so that the network also learns unlisted cues."""
-        counts = Counter(
-            cue for example in [*self._bundled, *self._own, *self._own] for cue in example.cues()
+        known = (
+            self.start.cues if self.start and self.start.network else marked_cues(self._bundled, self._taught)
         )
-        cues = {}
-        for name, axis in AXES.items():
-            marked = [cue for (of, cue), count in counts.most_common() if of == axis and count > 1]
-            cues[name] = list(
-                dict.fromkeys(
-                    [
-                        *(self.start.cues.get(name, []) if self.start else marked),
-                        *([cue for example in self._own for of, cue in example.cues() if of == axis]),
-                    ]
-                )
-            )
-        return cues
+        own = sorted(
+            {cue for example in self._own for cue in example.cues()}, key=lambda cue: (len(cue[1]), cue)
+        )
+        return {
+            name: with_more(known[name], (cue for of, cue in own if of == axis))
+            for name, axis in AXES.items()
+        }
 
     @cached_property
     def _dictionary(self) -> frozenset[Phrase]:
@@ -127,28 +143,7 @@ class Learner:
     def _network(self) -> Network:
         if self.start and self.start.network:
             return self.start.network
-        vectors, taught = read_lessons(self.lessons) if self.lessons else ({}, [])
-        examples = [*self._bundled, *self._own] * (2 if taught else 1)
-        examples += passage_examples(taught, self._sections)
-        schedule = WITH_LESSONS if taught else FROM_SCRATCH
-        return train(
-            untrained(vectors), examples, axes_by_phrase(self._cues), schedule, self._stage("Learning")
-        )
-
-
-def _new_cues(indicators: Iterable[Indicator], listed: list[Phrase]) -> list[Phrase]:
-    """The paper's phrases that predict the context well, and are no part or extension of a known cue."""
-    known = {word for cue in listed for word in cue}
-    new = []
-    for indicator in indicators:
-        if indicator.in_context >= CUE_PRECISION * indicator.appearances and known.isdisjoint(
-            indicator.phrase
-        ):
-            new.append(indicator.phrase)
-            known.update(indicator.phrase)
-    return new
-
-
-def _weighted(examples: list[Example], bundled: int) -> list[Example]:
-    """A few labels are repeated, so that the bundled passages do not drown them."""
-    return examples * min(10, max(1, bundled // (4 * max(len(examples), 1))))
+        marked = [*self._bundled, *self._own] * (2 if self._taught else 1)
+        schedule = WITH_LESSONS if self._taught else FROM_SCRATCH
+        start, cues = untrained(self._lessons.word_vectors), axes_by_phrase(self._cues)
+        return train(start, marked, self._taught, cues, schedule, self._stage("Learning"))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.context.files import numbered_lines
-from indexer.context.markup import Passage
 from indexer.context.network import Floats
 from indexer.context.tags import Scope
 from ranker.errors import ChartsiftError
@@ -18,14 +17,14 @@ FORMAT_VERSION = 1
 
 class Lessons(NamedTuple):
     word_vectors: Mapping[str, Floats]
-    passages: list[Passage]
+    statements: list[tuple[str, str, list[Scope]]]  # each one's text, section and scopes
 
 
 def write_lessons(lessons: Lessons, path: Path) -> None:
     """The file holds the notes' text, so it is for its owner alone."""
     vectors = {word: vector.astype(float).round(3).tolist() for word, vector in lessons.word_vectors.items()}
     path.touch(0o600)
-    content = {"format": FORMAT_VERSION, "word_vectors": vectors, "passages": lessons.passages}
+    content = {"format": FORMAT_VERSION, "word_vectors": vectors, "statements": lessons.statements}
     path.write_text(json.dumps(content), "utf-8")
 
 
@@ -36,7 +35,10 @@ def read_lessons(path: Path) -> Lessons:
             raise ValueError("another format")
         return Lessons(
             {word: np.array(vector, np.float32) for word, vector in content["word_vectors"].items()},
-            [Passage(text, [Scope(*scope) for scope in scopes]) for text, scopes in content["passages"]],
+            [
+                (text, section, [Scope(*scope) for scope in own])
+                for text, section, own in content["statements"]
+            ],
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise ChartsiftError(

@@ -1,7 +1,9 @@
 """The scope network: bidirectional recurrent layers that give each token a role on each axis.
 
-Shipped weights and activations lie on a grid coarse enough that every matrix product is exact in
+Stored weights and activations lie on a grid coarse enough that every matrix product is exact in
 float32. A sentence's result therefore cannot depend on what else is in the batch.
+
+Arrays run (step, width, sequence), so that each gate of a step is one block of memory.
 """
 
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ from indexer.context.tags import AXIS_COUNT
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 Weights = dict[str, Floats]
 
 OUTSIDE, BEFORE_CUE, CUE, AFTER_CUE = range(4)
@@ -24,89 +27,85 @@ WEIGHT_STEP = 1 / 64
 _ROUNDER = np.float32(1.5 * 2**16)  # adding and subtracting it rounds to a multiple of 1/128
 
 
-class Packing:
-    """Sequences laid out step by step, longest first, once forward and once backward."""
+class Padding:
+    """Sequences side by side. `tokens[step, sequence]` numbers a token wherever `real` is set."""
 
-    def __init__(self, lengths: Indices) -> None:
-        order = np.argsort(-lengths, kind="stable")
-        starts, sizes = (np.cumsum(lengths) - lengths)[order], lengths[order]
-        step, sequence = np.nonzero(np.arange(sizes[0])[:, None] < sizes)
-        self.tokens = np.stack([starts[sequence] + step, starts[sequence] + sizes[sequence] - 1 - step])
-        self.counts: list[int] = np.bincount(step).tolist()
-
-    def unpack(self, packed: Floats) -> Floats:
-        """From (direction, step, width) to (token, direction, width)."""
-        flat = np.empty((packed.shape[1], 2, packed.shape[2]), np.float32)
-        flat[self.tokens[0], 0], flat[self.tokens[1], 1] = packed
-        return flat
+    def __init__(self, firsts: Indices, lengths: Indices) -> None:
+        steps = np.arange(lengths.max())[:, None]
+        self.real: Flags = steps < lengths
+        self.tokens: Indices = firsts + steps * self.real
+        self.spare_steps = int(lengths.max() - lengths.min())
 
 
 class Layer(NamedTuple):
-    """What one layer computed, in packed order. Training needs all of it."""
+    """What one layer computed, by step and direction. Only training keeps the gates and cells."""
 
     inputs: Floats
-    gates: Floats
-    cells: Floats
+    gates: list[Floats]
+    cells: list[Floats]
     outputs: Floats
 
 
 @dataclass(frozen=True)
 class Network:
-    """`vocabulary` names the rows of the embedding table; `triggers` are the words that cues are made of."""
+    """`vocabulary` names the rows of the embedding table."""
 
     vocabulary: list[str]
-    triggers: frozenset[str]
     weights: Weights
 
-    def scores(self, features: Indices, lengths: Indices) -> Floats:
-        """A score for each token, axis and role, from each token's rows of the embedding table."""
-        packing = Packing(lengths)
-        values = _snapped(embed(self.weights, features))
+    def scores(self, features: Indices, padding: Padding) -> Floats:
+        """A score by step, axis, role and sequence, from each token's rows of the embedding table."""
+        values = _snapped(embed(self.weights, features, padding))
         for depth in range(LAYERS):
-            layer = recur(self.weights, depth, values, packing, snap=True)
-            values = packing.unpack(layer.outputs).reshape(len(values), -1)
+            values = recur(self.weights[f"layer{depth}"], values, padding, training=False).outputs
         return classify(self.weights, values)
 
 
-def embed(weights: Weights, features: Indices) -> Floats:
-    total = weights["embeddings"][features[0]]
-    for rows in features[1:]:
-        total += weights["embeddings"][rows]
-    return np.tanh(total, out=total)
+def embed(weights: Weights, features: Indices, padding: Padding) -> Floats:
+    table = weights["embeddings"]
+    first, *others = features[:, padding.tokens]
+    total = table.take(first, 0)
+    for rows in others:
+        total += table.take(rows, 0)
+    return np.tanh(total, out=total).swapaxes(1, 2)
 
 
-def recur(weights: Weights, depth: int, values: Floats, packing: Packing, *, snap: bool) -> Layer:
-    """An LSTM with one gate for both input and forgetting, run in both directions at once."""
-    recurrent = weights[f"recurrent{depth}"]
-    inputs = values[packing.tokens]
-    gates = inputs[None] @ weights[f"input{depth}"]
-    gates += weights[f"bias{depth}"]
-    cells, outputs = np.empty_like(gates[0]), np.empty_like(gates[0])
-    cell = output = np.zeros((2, packing.counts[0], recurrent.shape[-1]), np.float32)
-    start = 0
-    for count in packing.counts:
-        now = slice(start, start + count)
-        gate = output[:, :count] @ recurrent
-        gate += gates[:, :, now]
+def recur(weights: Floats, values: Floats, padding: Padding, *, training: bool) -> Layer:
+    """An LSTM with one gate for both input and forgetting, run in both directions at once.
+
+    A step's input is the token's values, the last step's output, and a one that carries the bias.
+    """
+    steps, given, count = values.shape
+    width = weights.shape[1] // 3
+    inputs = np.empty((steps + 1, 2, given + width + 1, count), np.float32)
+    inputs[:-1, 0, :given], inputs[:-1, 1, :given], inputs[:, :, -1] = values, values[::-1], 1
+    outputs = inputs[:, :, given:-1]
+    outputs[0] = cell = np.zeros((2, width, count), np.float32)
+    gates, cells = [], [cell]
+    for step in range(steps):
+        gate = weights @ inputs[step]
         np.tanh(gate, out=gate)
-        gate[:2] += 1
-        gate[:2] *= 0.5
-        write, show, candidate = gate
-        change = candidate - cell[:, :count]
-        change *= write
-        change += cell[:, :count]
-        cell, output = change, change * show
-        if snap:
-            _snapped(output)
+        shares = gate[:, : 2 * width]
+        shares *= 0.5
+        shares += 0.5
+        change = gate[:, 2 * width :] - cell
+        change *= shares[:, :width]
+        change += cell
+        cell = change
+        if step < padding.spare_steps:
+            cell[1] *= padding.real[-1 - step]
+        output = np.multiply(cell, shares[:, width:], out=outputs[step + 1])
+        if training:
+            gates.append(gate)
+            cells.append(cell)
         else:
-            gates[:, :, now], cells[:, now] = gate, cell
-        outputs[:, now] = output
-        start += count
-    return Layer(inputs, gates, cells, outputs)
+            _snapped(output)
+    return Layer(inputs, gates, cells, np.concatenate([outputs[1:, 0], outputs[:0:-1, 1]], 1))
 
 
 def classify(weights: Weights, values: Floats) -> Floats:
-    return (values @ weights["output"] + weights["output_bias"]).reshape(-1, AXIS_COUNT, ROLE_COUNT)
+    scores = weights["output"] @ values + weights["output_bias"]
+    return scores.reshape(len(values), AXIS_COUNT, ROLE_COUNT, -1)
 
 
 def on_grid(weights: Weights) -> Weights:

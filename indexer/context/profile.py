@@ -101,7 +101,7 @@ def write_profile(profile: Profile, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         folder.chmod(0o700)
         if network := profile.network:
-            files[_WORDS] = json.dumps({"triggers": sorted(network.triggers), "rows": network.vocabulary})
+            files[_WORDS] = json.dumps(network.vocabulary, indent=0) + "\n"
             steps = {name: (values / WEIGHT_STEP).astype(np.int8) for name, values in network.weights.items()}
             (folder / _WEIGHTS).write_bytes(save(steps))
         # Last, so that an interrupted run leaves nothing that loads.
@@ -133,7 +133,7 @@ def _read_indicators(path: Path) -> list[Indicator]:
 def _read_network(folder: Path) -> Network:
     words = json.loads((folder / _WORDS).read_text("utf-8"))
     steps = load_file(folder / _WEIGHTS)
-    if len(words["rows"]) != len(steps["embeddings"]) or words["rows"][: len(FIXED_ROWS)] != FIXED_ROWS:
+    if len(words) != len(steps["embeddings"]) or words[: len(FIXED_ROWS)] != FIXED_ROWS:
         raise ValueError(f"{_WORDS} does not belong to {_WEIGHTS}")
     weights = {name: values.astype(np.float32) * np.float32(WEIGHT_STEP) for name, values in steps.items()}
-    return Network(words["rows"], frozenset(words["triggers"]), weights)
+    return Network(words, weights)

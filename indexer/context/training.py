@@ -17,9 +17,8 @@ from indexer.context.variation import Variations
 Progress = Callable[[str], None]
 
 BATCH_SIZE = 48
-DROPOUT = 0.2
+DROPOUT = 0.12
 VARIED_SHARE = 0.6
-TRIGGER_SHARE = 0.2  # a word is a trigger if at least this share of its uses are in cues
 
 
 class Schedule(NamedTuple):
@@ -33,58 +32,65 @@ def untrained(word_vectors: Mapping[str, Floats]) -> Network:
     weights = initial_weights(chance)
     fixed = chance.normal(0, 0.1, (len(FIXED_ROWS), EMBEDDING_WIDTH)).astype(np.float32)
     weights["embeddings"] = np.vstack([fixed, *word_vectors.values()])
-    return Network([*FIXED_ROWS, *word_vectors], frozenset(), weights)
+    return Network([*FIXED_ROWS, *word_vectors], weights)
 
 
 def train(
     start: Network,
-    examples: Sequence[Example],
+    marked: Sequence[Example],
+    taught: Sequence[Example],
     cues: Mapping[Phrase, int],
     schedule: Schedule,
     progress: Progress,
 ) -> Network:
-    """A copy of `start` that knows the examples' words and is fitted to them. The same input gives the same."""
+    """A copy of `start` that knows the examples' words and is fitted to them. The same input gives the same.
+
+    Marked examples are few, so each epoch varies them anew. A teacher's are taken as they are.
+    """
     chance = np.random.default_rng(0)
-    counts = Counter(word for example in examples for word in example.forms)
-    network = _extended(start, examples, counts, chance)
-    featurizer = Featurizer(network.vocabulary, network.triggers, cues)
+    counts = Counter(word for example in [*marked, *taught] for word in example.forms)
+    cue_words = frozenset(word for cue in cues for word in cue)
+    network = _extended(start, counts, {e.tokens.section for e in [*marked, *taught]}, cue_words, chance)
+    featurizer = Featurizer(network.vocabulary, cues)
+    variations = Variations([*marked, *taught], {cue[0] for cue in cues if len(cue) == 1})
     # The network never sees the rest.
-    examples = [e for e in examples if featurizer.may_hold_cue(" ".join(e.tokens.written))]
-    variations = Variations(examples, network.triggers)
-    rarity = np.array([0.06 + 0.5 / (1 + counts[word]) for word in network.vocabulary])
+    marked, taught = (
+        [e for e in own if featurizer.holds_cue(" ".join(e.tokens.written))] for own in (marked, taught)
+    )
+    rarity = np.array([0.04 + 0.5 / (1 + counts[word]) for word in network.vocabulary])
     weights = network.weights
     optimiser = Adam(weights)
-    steps = schedule.epochs * -(-len(examples) // BATCH_SIZE)
+    steps = schedule.epochs * -(-(len(marked) + len(taught)) // BATCH_SIZE)
     step = 0
     for epoch in range(schedule.epochs):
         progress(f"epoch {epoch + 1} of {schedule.epochs}")
-        varied = [
-            variations.of(example) if chance.random() < VARIED_SHARE else example for example in examples
-        ]
-        for batch in _batches(varied, featurizer, chance):
+        varied = [variations.of(example) if chance.random() < VARIED_SHARE else example for example in marked]
+        for batch in _batches([*varied, *taught], featurizer, chance):
             step += 1
             rate = schedule.rate * min(step / 50, 1.02 - step / steps)
             optimiser.step(gradients(weights, _blurred(batch, rarity, chance), DROPOUT, chance), rate)
-    return Network(network.vocabulary, network.triggers, on_grid(weights))
+    return Network(network.vocabulary, on_grid(weights))
 
 
 def _extended(
-    start: Network, examples: Sequence[Example], counts: Counter[str], chance: np.random.Generator
+    start: Network,
+    counts: Counter[str],
+    sections: set[str],
+    cue_words: frozenset[str],
+    chance: np.random.Generator,
 ) -> Network:
-    in_cues = Counter(word for example in examples for _, cue in example.cues() for word in cue)
-    triggers = {word for word, count in in_cues.items() if count >= TRIGGER_SHARE * counts[word]}
     affix_counts = Counter(name for word in counts for name in affixes(word))
     wanted = [
-        *(word for word, count in counts.most_common() if count > 1 or word in triggers),
-        *(name for name, count in affix_counts.items() if count > 2),
-        *sorted({section_row(example.tokens.section) for example in examples if example.tokens.section}),
+        *(word for word, count in counts.most_common() if count > 1 or word in cue_words),
+        *(name for name, count in affix_counts.items() if count > 3),
+        *(section_row(section) for section in sorted(sections) if section),
     ]
     known = set(start.vocabulary)
     new = [name for name in wanted if name not in known]
     weights = {name: values.copy() for name, values in start.weights.items()}
     added = chance.normal(0, 0.02, (len(new), weights["embeddings"].shape[1])).astype(np.float32)
     weights["embeddings"] = np.vstack([weights["embeddings"], added])
-    return Network([*start.vocabulary, *new], start.triggers | triggers, weights)
+    return Network([*start.vocabulary, *new], weights)
 
 
 def _batches(
@@ -92,7 +98,7 @@ def _batches(
 ) -> Iterator[Batch]:
     """Batches of examples of roughly one length, in random order."""
     lengths = np.array([len(example.allowed) for example in examples])
-    order = np.argsort(lengths * chance.lognormal(0, 0.3, len(lengths)))
+    order = np.argsort(lengths * chance.lognormal(0, 0.1, len(lengths)))
     for first in chance.permutation(range(0, len(order), BATCH_SIZE)):
         chosen = [examples[number] for number in order[first : first + BATCH_SIZE]]
         features, lengths = featurizer.features([example.tokens for example in chosen])
@@ -114,15 +120,13 @@ def _blurred(batch: Batch, rarity: np.ndarray, chance: np.random.Generator) -> B
     listed = features[rows.CUE_ROW] != rows.NO_CUE
     has_case = features[rows.CASE_ROW] != rows.NO_CASE
     unknown = tokens(rarity[features[rows.WORD_ROW]]) & has_case & (listed == is_cue)
-    unknown &= ~is_cue | tokens(0.5)
+    unknown &= ~is_cue | tokens(0.4)
     features[rows.WORD_ROW, unknown] = rows.UNKNOWN
     features[rows.ENDING_ROW, tokens(np.where(unknown, 0.3, 0.1))] = rows.NOTHING
     features[rows.BEGINNING_ROW, tokens(np.where(unknown, 0.7, 0.1))] = rows.NOTHING
-    features[rows.CUE_ROW, examples(0.2) & ~unknown] = rows.NO_CUE
     features[rows.SECTION_ROW, examples(0.3)] = rows.NOTHING
     features[rows.CASE_ROW, examples(0.08) & has_case] = rows.UPPER
     features[rows.CASE_ROW, examples(0.08) & has_case] = rows.LOWER
-    features[rows.GAP_ROW, examples(0.15) & tokens(0.1) & (features[rows.GAP_ROW] == rows.SPACE)] = (
-        rows.NEW_LINE
-    )
+    wrapped = examples(0.15) & tokens(0.1) & (features[rows.GAP_ROW] == rows.SPACE)
+    features[rows.GAP_ROW, wrapped] = rows.NEW_LINE
     return batch

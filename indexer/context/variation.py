@@ -16,7 +16,7 @@ _LIST_MARKS = frozenset({",", "and", "or", "."})
 _SUBJECTS = frozenset({"he", "she", "there", "patient", "pt"})
 _FUNCTION_WORDS = frozenset(
     """a an the he she it they there this that his her their which who but so is are was were be been has have
-    had with to for in on at as by from now then also any all both please""".split()  # noqa: SIM905
+    had with to for in on at as by from now then also any all both please""".split()
 )
 _LONGEST_FINDING = 3
 _AFFIRMED = np.tile(np.arange(ROLE_COUNT) == OUTSIDE, (1, AXIS_COUNT, 1))
@@ -25,11 +25,10 @@ _AFFIRMED = np.tile(np.arange(ROLE_COUNT) == OUTSIDE, (1, AXIS_COUNT, 1))
 class Variations:
     """Findings are the short items of marked lists, such as "night sweats" in a list of denials."""
 
-    def __init__(self, examples: Sequence[Example], triggers: frozenset[str]) -> None:
+    def __init__(self, examples: Sequence[Example], cue_words: set[str]) -> None:
         self._chance = random.Random(0)
-        self._examples = examples
         self._known = {
-            item for example in examples for item in _list_items(example) if triggers.isdisjoint(item)
+            item for example in examples for item in _list_items(example) if cue_words.isdisjoint(item)
         }
         self._findings = sorted(self._known)
         self._modifiers = sorted({item[0] for item in self._known if len(item) > 1})
@@ -65,8 +64,8 @@ class Variations:
     def _refilled(self, example: Example, start: int, end: int) -> Example:
         chance = self._chance
         words = chance.choice(self._findings)
-        if chance.random() < 0.25:
-            words = (*chance.choices(self._modifiers, k=chance.randint(1, 2)), *words)
+        if chance.random() < 0.3:
+            words = (*chance.choices(self._modifiers, k=chance.randint(1, 3)), *words)
         forms, allowed = example.forms, example.allowed
         before_comma = forms[end : end + 1] == (",",) and (allowed[end] == allowed[start]).all()
         if before_comma and _in_scope(example, start, end + 1) and chance.random() < 0.4:

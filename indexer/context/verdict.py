@@ -1,9 +1,18 @@
 """A span's context, with the cues behind it."""
 
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from indexer.context.tags import Axis, Scope, span_axes, word_tags
+from indexer.words import find_words
+from ranker.errors import ChartsiftError
+
+Span = tuple[int, int]
+
+
+class SpanError(ChartsiftError, ValueError):
+    """A span that does not mark words of the text."""
 
 
 @dataclass(frozen=True)
@@ -42,3 +51,26 @@ def span_context(text: str, scopes: Iterable[Scope], first_word_start: int, last
                 )
     ordered = tuple(sorted(cues, key=lambda cue: (cue.start, cue.axis)))
     return Context(**{cue.axis: True for cue in ordered}, cues=ordered)
+
+
+def word_edges(text: str, spans: Iterable[Span]) -> list[Span]:
+    """Where the first and the last word of each span start. A span that cuts a word takes all of it."""
+    words = find_words(text)
+    starts, ends = [start for start, _ in words], [end for _, end in words]
+    edges = []
+    for number, (start, end) in enumerate(spans):
+        first, last = bisect_right(ends, start), bisect_left(starts, end) - 1
+        if first > last:
+            raise SpanError(f"spans[{number}], ({start}, {end}), holds no word. Check its offsets.")
+        edges.append((starts[first], starts[last]))
+    return edges
+
+
+def span_contexts(text: str, scopes: Iterable[Scope], edges: Sequence[Span]) -> list[Context]:
+    """`span_context` for many spans, without going through every scope for each."""
+    words = sorted({word for edge in edges for word in edge})
+    reaching: dict[int, list[Scope]] = {word: [] for word in words}
+    for scope in scopes:
+        for word in words[bisect_left(words, scope.start) : bisect_left(words, scope.end)]:
+            reaching[word].append(scope)
+    return [span_context(text, {*reaching[first], *reaching[last]}, first, last) for first, last in edges]
