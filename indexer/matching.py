@@ -1,6 +1,5 @@
 """Where a term occurs in a stored note."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -11,7 +10,7 @@ from indexer.context.verdict import Context, span_context
 from indexer.notes import StoredNote
 from indexer.stem_codes import CodedSentences, stem_code
 from indexer.terms import ContextFilter, Phrase, Term
-from indexer.tokens import forms_of
+from indexer.tokens import forms_of, scopes_by_sentence
 from indexer.words import WORD
 
 
@@ -99,19 +98,14 @@ class TaggedNote:
 
 
 class SentenceScopes:
-    """A note's scopes sorted out by sentence, so that a long note costs no more per sentence than a short one."""
+    """Shared by a note's sentences, and sorted out only if one of them needs its tags."""
 
     def __init__(self, stored: StoredNote) -> None:
         self._stored = stored
 
     @cached_property
     def by_sentence(self) -> defaultdict[int, list[Scope]]:
-        starts = [sentence.start for sentence in self._stored.sentences]
-        reached = defaultdict(list)
-        for scope in self._stored.scopes:
-            for number in range(bisect_right(starts, scope.start) - 1, bisect_right(starts, scope.end)):
-                reached[number].append(scope)
-        return reached
+        return scopes_by_sentence(self._stored.sentences, self._stored.scopes)
 
 
 class TermFinder:

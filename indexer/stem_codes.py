@@ -11,19 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 _CODE = np.dtype("<u2")
-_SENTENCE_START = 0
+SENTENCE_START = bytes(_CODE.itemsize)
 
 
 def stem_code(stem: str) -> int:
     return zlib.crc32(stem.encode()) % 0xFFFF + 1
 
 
-def pack_codes(sentences: Iterable[list[int]]) -> bytes:
-    codes: list[int] = []
-    for sentence in sentences:
-        codes.append(_SENTENCE_START)
-        codes += sentence
-    return np.array(codes, _CODE).tobytes()
+def pack_code(stem: str) -> bytes:
+    return stem_code(stem).to_bytes(_CODE.itemsize, "little")
 
 
 class CodedSentences:
@@ -31,7 +27,7 @@ class CodedSentences:
 
     def __init__(self, packed: bytes) -> None:
         self._codes = np.frombuffer(packed, _CODE)
-        self._starts = np.flatnonzero(self._codes == _SENTENCE_START)
+        self._starts = np.flatnonzero(self._codes == 0)
         self._holders: dict[str, set[int]] = {}
 
     def __len__(self) -> int:

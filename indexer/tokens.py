@@ -2,13 +2,16 @@
 
 import re
 import zlib
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from indexer.context.tags import AXIS_COUNT, Scope, word_tags
 from indexer.notes import Note, StoredNote, pack_annotation
 from indexer.sentences import Sentence
-from indexer.stem_codes import pack_codes, stem_code
+from indexer.stem_codes import SENTENCE_START, pack_code
 from indexer.stems import stem
 from indexer.words import WORD, fold
 
@@ -19,6 +22,8 @@ _CACHED_TOKENS = 200_000
 CAPITALS_FLAG = "!k"
 TAG_FLAGS = [f"!{letter}" for letter in "abcdefghij"]
 """One for each bit of a word's tag."""
+
+Value = TypeVar("Value")
 
 
 class Forms(NamedTuple):
@@ -56,33 +61,65 @@ def read_token(token: str) -> tuple[Forms, int]:
     return Forms(word_stem, word, CAPITALS_FLAG in flags), tag
 
 
+class _Memo(dict[str, Value]):
+    """A bounded cache whose hits cost one dictionary look-up."""
+
+    def __init__(self, compute: Callable[[str], Value]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: str) -> Value:
+        if len(self) >= _CACHED_TOKENS:
+            self.clear()
+        value = self._compute(key)
+        if len(key) <= LONGEST_FORM:
+            self[key] = value
+        return value
+
+
+# No word spans a space, so what stands between spaces can be looked up whole, punctuation and all.
+_UNTAGGED = _Memo(lambda run: "".join(f" {write_token(word, 0)}" for word in WORD.findall(run)))
+_CODES = _Memo(lambda run: b"".join(pack_code(forms_of(word).stem) for word in WORD.findall(run)))
+
+
 def sentence_tokens(stored: StoredNote) -> list[str]:
     """Each sentence as its section's token and then its words' tokens, separated by spaces."""
-    return _tokens(stored.sentences, _words(stored.note, stored.sentences), stored.scopes)
+    text = stored.note.text
+    return _tokens(text, stored.sentences, stored.scopes, _runs(text, stored.sentences))
 
 
 def with_tokens(
     note: Note, sentences: list[Sentence], scopes: list[Scope], vectors: bytes
 ) -> tuple[StoredNote, list[str]]:
     """A note as it is stored, and its `sentence_tokens`."""
-    words = _words(note, sentences)
-    codes = pack_codes([_code_of(word[0]) for word in sentence] for sentence in words)
+    runs = _runs(note.text, sentences)
+    codes = b"".join([SENTENCE_START + b"".join(map(_CODES.__getitem__, own)) for own in runs])
     stored = StoredNote(note, pack_annotation(sentences, scopes, codes), vectors)
-    return stored, _tokens(sentences, words, scopes)
+    return stored, _tokens(note.text, sentences, scopes, runs)
 
 
-@lru_cache(maxsize=_CACHED_TOKENS)
-def _code_of(written: str) -> int:
-    return stem_code(forms_of(written).stem)
+def scopes_by_sentence(sentences: list[Sentence], scopes: list[Scope]) -> defaultdict[int, list[Scope]]:
+    """So that a long note costs no more per sentence than a short one."""
+    starts = [sentence.start for sentence in sentences]
+    reached = defaultdict(list)
+    for scope in scopes:
+        for number in range(max(0, bisect_right(starts, scope.start) - 1), bisect_left(starts, scope.end)):
+            reached[number].append(scope)
+    return reached
 
 
-def _words(note: Note, sentences: list[Sentence]) -> list[list[re.Match[str]]]:
-    return [list(WORD.finditer(note.text, start, end)) for start, end, _ in sentences]
+def _runs(text: str, sentences: list[Sentence]) -> list[list[str]]:
+    return [text[start:end].split() for start, end, _ in sentences]
 
 
-def _tokens(sentences: list[Sentence], words: list[list[re.Match[str]]], scopes: list[Scope]) -> list[str]:
-    tags = iter(word_tags([word.start() for sentence in words for word in sentence], scopes))
-    return [
-        " ".join([section_token(sentence.section), *[write_token(word[0], next(tags)) for word in found]])
-        for sentence, found in zip(sentences, words, strict=True)
-    ]
+def _tokens(text: str, sentences: list[Sentence], scopes: list[Scope], runs: list[list[str]]) -> list[str]:
+    reached, written = scopes_by_sentence(sentences, scopes), []
+    for number, (start, end, section) in enumerate(sentences):
+        if number in reached:
+            words = list(WORD.finditer(text, start, end))
+            tags = word_tags(list(map(re.Match.start, words)), reached[number])
+            written.append(
+                " ".join([section_token(section), *map(write_token, map(re.Match.group, words), tags)])
+            )
+        else:
+            written.append(section_token(section) + "".join(map(_UNTAGGED.__getitem__, runs[number])))
+    return written

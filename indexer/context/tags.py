@@ -35,12 +35,12 @@ class Scope(NamedTuple):
 def word_tags(word_starts: Sequence[int], scopes: Iterable[Scope]) -> list[int]:
     """Each word's tag: the axes set by cues before it, and, shifted above those, by cues after it."""
     tags = [0] * len(word_starts)
-    for scope in scopes:
-        for index in range(bisect_left(word_starts, scope.start), bisect_left(word_starts, scope.end)):
-            if scope.cue_start < word_starts[index]:
-                tags[index] |= scope.axis
-            elif scope.cue_start > word_starts[index]:
-                tags[index] |= scope.axis << AXIS_COUNT
+    for axis, cue_start, _, start, end, _ in scopes:
+        for index in range(bisect_left(word_starts, start), bisect_left(word_starts, end)):
+            if cue_start < word_starts[index]:
+                tags[index] |= axis
+            elif cue_start > word_starts[index]:
+                tags[index] |= axis << AXIS_COUNT
     return tags
 
 

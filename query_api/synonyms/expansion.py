@@ -21,7 +21,7 @@ _OPTIONAL_HYPHEN = re.compile(
 )
 _ADJECTIVE_ENDINGS = {
     r"(?<=[eo]m)a(?:s|ta)?": "atous",
-    r"(?<=o)s[ei]s": "tic",
+    r"(?<=o)(?<!narco|hypno)(?<!osmo|ibio)s[ei]s": "tic",  # a narcotic is no narcosis
     r"(?<=it)is": "ic",
     r"(?:(?<=em)|(?<=pen)|(?<=ur)|(?<=pleg))ia": "ic",
     r"(?:(?<=path)|(?<=troph))(?:y|ies)": "ic",

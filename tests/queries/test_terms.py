@@ -92,6 +92,7 @@ def test_a_wildcard_is_never_cut_short(indexed):
         ("Zorbosis", ["zorbotic"]),
         ("zorbectasia", ["zorbectatic"]),
         ("rezorbation", []),
+        ("narcosis", []),
     ],
 )
 def test_a_finding_that_no_list_has_still_finds_its_adjective(indexed, typed, also):
