@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from enum import StrEnum
+from functools import lru_cache
 
 from ranker.errors import ChartsiftError
 
@@ -40,7 +41,7 @@ _NAMED_MONTH = r"(?P<month>[a-z]{3,9})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _TIME = (
-    r"(?:(?:t|,? (?:at )?|:)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
+    r"(?:(?:t|,? (?:at )?|:)(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,:]\d+)?)?"
     r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
 )
 _NUMERIC = re.compile(rf"(?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.]{_YEAR}{_TIME}")
@@ -49,7 +50,7 @@ _SPELLINGS = [
     for pattern in (
         rf"(?P<year>\d{{4}})(?:[-/.](?P<month>\d\d?|[a-z]{{3}})(?:[-/.](?P<day>\d\d?){_TIME})?)?",
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?:t?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?"
-        r"(?P<zone>z|[+-]\d{4})?)?",
+        r"(?:\.\d+)?(?P<zone>z|[+-]\d{4})?)?",
         rf"{_WEEKDAY}{_DAY}[-/ ]?{_NAMED_MONTH},?[-/ ]?{_YEAR}{_TIME}",
         rf"{_WEEKDAY}{_NAMED_MONTH}[- ]{_DAY},?[- ]{_YEAR}{_TIME}",
         rf"{_NAMED_MONTH},?[- ](?P<year>\d{{4}})",
@@ -58,6 +59,7 @@ _SPELLINGS = [
 ]
 
 
+@lru_cache(65_536)
 def parse_date(text: str, order: DateOrder | None = None) -> str:
     """`text` as ISO 8601. Day and month are never told apart by guess."""
     written = _tidy(text)
@@ -66,7 +68,19 @@ def parse_date(text: str, order: DateOrder | None = None) -> str:
     for spelling in _SPELLINGS:
         if match := spelling.fullmatch(written):
             return _iso(match.groupdict())
+    if re.fullmatch(r"\d{5}(?:[.,]\d+)?", written):
+        raise DateError(
+            "the date is a spreadsheet's serial number; format its column as a date and save again"
+        )
+    if re.fullmatch(r"-?\d{9,13}", written):
+        raise DateError("the date seems to count seconds from 1970; export it like 2021-03-04T09:30")
     raise DateError("the date is in no known form; write it like 2021-03-04 or 2021-03-04T09:30")
+
+
+def has_short_year(text: str) -> bool:
+    matches = (spelling.fullmatch(_tidy(text)) for spelling in (_NUMERIC, *_SPELLINGS))
+    match = next(filter(None, matches), None)
+    return match is not None and len(match["year"]) == 2
 
 
 def order_shown_by(dates: Iterable[str]) -> DateOrder | None:
@@ -112,11 +126,10 @@ def _tidy(text: str) -> str:
 
 
 def _evident_order(match: re.Match[str]) -> DateOrder | None:
-    if len(match["year"]) == 2:  # 21/03/04 could as well start with its year
-        return None
     first, following = int(match["first"]), int(match["next"])
     if first > 12 >= following:
-        return DateOrder.DAY_FIRST
+        # 21/03/04 could as well start with its year.
+        return DateOrder.DAY_FIRST if int(match["year"]) > 31 else None
     return DateOrder.MONTH_FIRST if following > 12 >= first else None
 
 

@@ -1,40 +1,56 @@
-"""Rows of a diagnosis table."""
+"""Rows of a diagnosis table, and ICD codes wherever they are found."""
 
 import re
+from functools import lru_cache
 
-from indexer.readers.events import ReadDiagnosis
-from indexer.readers.table import Row, Table
+from indexer.readers.events import ReadDiagnosis, Skipped
+from indexer.readers.source_table import SourceTable
+from indexer.readers.tables.rows import Row
+from indexer.readers.values import is_blank
 from ranker.code_shapes import Code, System, readings
 from ranker.errors import ChartsiftError
 from ranker.icd import likeliest
 from ranker.instances import Diagnosis
 
-_SYSTEM_NAME = re.compile(r"(?:http://hl7\.org/fhir/sid/)?(?:icd)?[-_ ]?(0?9|10)(?:\.0)?[-_ ]?(?:cm)?")
+_SYSTEM_NAME = re.compile(r"(?:https?://hl7\.org/fhir/sid/)?(?:icd)?[-_ ]?(0?9|10)(?:\.0)?[-_ ]?(?:cm)?")
+_SYSTEM_OIDS = {
+    "urn:oid:2.16.840.1.113883.6.103": System.ICD9,
+    "urn:oid:2.16.840.1.113883.6.90": System.ICD10,
+    "urn:oid:2.16.840.1.113883.6.3": System.ICD10,
+}
 
 
-def read_diagnosis(table: Table, row: Row, system: System | None) -> ReadDiagnosis:
+def read_diagnosis(table: SourceTable, row: Row) -> ReadDiagnosis | Skipped:
+    written, named = row.cells["code"], row.cells["system"]
+    system = table.options.code_system if is_blank(named) else system_named(named)
+    if system is None and not is_blank(named):
+        raise ChartsiftError("system is neither ICD-9-CM nor ICD-10-CM; write icd9 or icd10")
+    # MIMIC has rows without a code, and an OMOP source value may be from any vocabulary.
+    if table.layout.schema and (
+        is_blank(written) or (table.layout.schema == "OMOP" and not readings(written))
+    ):
+        return Skipped("a condition with no ICD code")
     patient_id, date = row.identifier("patient_id"), table.date(row)
     if date is None:
-        raise ChartsiftError("date is missing or empty")
-    return ReadDiagnosis(patient_id, Diagnosis(date, _code(row, _named_system(row) or system)))
+        raise table.absence("date")
+    return ReadDiagnosis(patient_id, Diagnosis(date, icd_code(written, system)))
 
 
-def _named_system(row: Row) -> System | None:
-    name = row.cells["system"].strip().lower()
-    if not name:
-        return None
-    if not (match := _SYSTEM_NAME.fullmatch(name)):
-        raise ChartsiftError("system is neither ICD-9-CM nor ICD-10-CM; write icd9 or icd10")
-    return System(f"icd{int(match[1])}")
+def system_named(name: str) -> System | None:
+    match = _SYSTEM_NAME.fullmatch(name.strip().lower())
+    return System(f"icd{int(match[1])}") if match else _SYSTEM_OIDS.get(name.strip())
 
 
-def _code(row: Row, system: System | None) -> Code:
+@lru_cache(100_000)
+def icd_code(written: str, system: System | None) -> Code:
     # A spreadsheet with a decimal comma saves 434.91 as 434,91.
-    codes = likeliest(readings(row.cells["code"].replace(",", "."), system))
+    codes = likeliest(readings(written.replace(",", "."), system))
     if not codes:
         raise ChartsiftError(
             f"code is not one {system or 'ICD'} code; write it like I63.9 (icd10) or 434.91 (icd9)"
         )
     if len(codes) > 1:
-        raise ChartsiftError("code exists in both ICD-9 and ICD-10; add a system column, or give --system")
+        raise ChartsiftError(
+            "code exists in both ICD-9 and ICD-10; add a system column, or give --code-system"
+        )
     return codes[0]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from indexer.notes import Note
 from indexer.patients import Patient
+from ranker.errors import ChartsiftError
 from ranker.instances import Diagnosis
 
 
@@ -73,3 +74,7 @@ class Skipped:
 
 
 Event = ReadNote | BadRow | Exclusion | Deletion | PatientDeletion | Merge | ReadDiagnosis | Patient | Skipped
+
+
+class UnreadableFileError(ChartsiftError):
+    """A source cannot be read to its end. Unlike a bad row, this stops the run."""

@@ -1,46 +1,63 @@
-"""Notes from the plain input: a table with note_id, patient_id and text."""
+"""Rows of a table of notes."""
 
-from collections.abc import Iterator
-from pathlib import Path
+import re
+from typing import TypedDict
 
-from indexer.dates import DateOrder
 from indexer.notes import Note
-from indexer.readers.events import ReadNote
-from indexer.readers.table import Rejection, Row, Table
+from indexer.readers.events import Exclusion, ReadNote
+from indexer.readers.source_table import SourceTable
+from indexer.readers.tables.rows import Row, plain
+from indexer.readers.values import NULLS, is_blank, label, note_text, optional_identifier
 from ranker.errors import ChartsiftError
 
-MAX_NOTE_CHARACTERS = 2_000_000
+_STATUSES = {
+    **dict.fromkeys(("enteredinerror", "inerror", "erroneous", "error"), "entered in error"),
+    **dict.fromkeys(("deleted", "retracted", "void", "voided"), "deleted"),
+}
+_CANCELLED = ("cancelled", "canceled")
+_TRUE = ("1", "1.0", "true", "t", "yes", "y", "x")
+_FALSE = ("0", "0.0", "false", "f", "no", "n")
+_FLOAT_TAIL = re.compile(r"(?<=\d)\.0$")
 
 
-def open_notes(path: Path, date_order: DateOrder | None = None) -> Iterator[ReadNote | Rejection]:
-    """Check the file now, and stream its notes later."""
-    table = Table(path, ("note_id", "patient_id", "text"), ("date", "note_type", "encounter_id"), date_order)
-    return (_read(table, row) if isinstance(row, Row) else row for row in table)
+class Details(TypedDict):
+    patient_id: str
+    date: str | None
+    note_type: str | None
+    encounter_id: str | None
 
 
-def _read(table: Table, row: Row) -> ReadNote | Rejection:
-    try:
-        note = Note(
-            note_id=row.identifier("note_id"),
-            patient_id=row.identifier("patient_id"),
-            text=_text(row),
-            date=table.date(row),
-            note_type=_optional(row, "note_type"),
-            encounter_id=_optional(row, "encounter_id"),
-        )
-    except ChartsiftError as error:
-        return table.reject(row.line, str(error))
-    return ReadNote(note, str(table.path), row.line)
+def read_note(table: SourceTable, row: Row) -> ReadNote | Exclusion:
+    note_id = row.identifier("note_id")
+    if reason := reason_to_exclude(table, row):
+        return Exclusion(note_id, reason)
+    details = details_of(table, row)
+    note = Note(note_id, text=note_text(row.cells["text"]), source=table.options.source, **details)
+    return ReadNote(note, table.place, row.line)
 
 
-def _text(row: Row) -> str:
-    text = row.cells["text"]
-    if not text.strip():
-        raise ChartsiftError("text is missing or empty")
-    if len(text) > MAX_NOTE_CHARACTERS:
-        raise ChartsiftError(f"text is over {MAX_NOTE_CHARACTERS:,} characters; split the note")
-    return text
+def details_of(table: SourceTable, row: Row) -> Details:
+    cells = row.cells
+    if cells["patient_id"].strip() in NULLS:
+        raise table.absence("patient_id")
+    encounter_id = optional_identifier(cells["encounter_id"], "encounter_id")
+    return Details(
+        patient_id=row.identifier("patient_id"),
+        date=table.date(row, "time") or table.date(row),
+        note_type=label(cells["note_type"], "note_type"),
+        # A data frame writes 7 as 7.0 once its column has a gap.
+        encounter_id=encounter_id and _FLOAT_TAIL.sub("", encounter_id),
+    )
 
 
-def _optional(row: Row, column: str) -> str | None:
-    return row.identifier(column) if row.cells[column].strip() else None
+def reason_to_exclude(table: SourceTable, row: Row) -> str | None:
+    flag = row.cells.get("is_error", "").strip().lower()
+    if flag in _TRUE:
+        return "entered in error"
+    if flag not in _FALSE and not is_blank(flag):
+        raise ChartsiftError("is_error is neither 1 nor 0; write one of those, or leave it empty")
+    status = plain(row.cells.get("status", ""))
+    # In a table of unknown origin, it may be the visit that was cancelled.
+    if status in _CANCELLED and (table.layout.schema or "status" in table.options.columns):
+        return "cancelled"
+    return _STATUSES.get(status)

@@ -1,0 +1,110 @@
+"""The files of a folder, and what each holds by its first bytes."""
+
+import os
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from pathlib import Path
+
+from indexer.readers import documents
+from indexer.readers.events import UnreadableFileError
+from indexer.readers.files import File
+from indexer.readers.hl7.messages import starts_as_hl7
+from indexer.readers.json_records import Record, records, starts_as_json
+from indexer.readers.tables import delimited, json_table
+from indexer.readers.tables.rows import Header
+
+_HIDDEN = re.compile(r"(?i)\.|~\$|__MACOSX$|_SUCCESS$|_(common_)?metadata$|thumbs\.db$|desktop\.ini$")
+_COMPANION = re.compile(
+    r"(?i)(readme|license|licence|changelog|sha\d+sums|md5sums?|checksum\w*|robots)(\.\w+)?$"
+    r"|index\.html$|log\.ndjson$|.*\.(md5|sha\d+|toml)$"
+)
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".dcm", ".png", ".jpg", ".jpeg", ".tif", ".tiff")
+_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz", ".zst")
+_START_CHARACTERS = 4096
+_LINES_TO_FIND_A_TABLE = 10
+_TABLE_LINE = re.compile(r"[,;\t|].*[,;\t|]|(?i:id)\W*[,;\t|]")
+_FHIR_KEYS = {"resourceType", "transactionTime"}
+
+
+class Content(Enum):
+    EMPTY = auto()
+    FOREIGN = auto()
+    DOCUMENT = auto()
+    TABLE_OR_DOCUMENT = auto()
+    DELIMITED = auto()
+    JSON = auto()
+    WORKBOOK = auto()
+    PARQUET = auto()
+    FHIR = auto()
+    HL7 = auto()
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """In order of name, without hidden files and chartsift's own workspaces."""
+
+    def refuse(error: OSError) -> None:
+        raise UnreadableFileError(f"{error.filename} cannot be read: {error.strerror}.")
+
+    visited = set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        real = Path(parent).resolve()
+        if real in visited or ("workspace.json" in names and Path(parent) != folder):
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not _HIDDEN.match(name))
+        yield from (Path(parent, name) for name in sorted(names) if not _HIDDEN.match(name))
+
+
+def is_companion(path: Path) -> bool:
+    """A file that comes with an export and holds no records."""
+    return _COMPANION.match(path.name) is not None
+
+
+def content_of(file: File) -> Content:
+    if not file.path.is_file():
+        raise UnreadableFileError(f"{file} is not a file or folder. Check its name.")
+    with file.binary() as content:
+        magic = content.read(4)
+    if file.suffix in (*_OTHER_DOCUMENTS, *_ARCHIVES) or magic == b"%PDF":
+        return Content.FOREIGN
+    if magic in _WORKBOOKS or magic == b"PAR1":
+        return Content.PARQUET if magic == b"PAR1" else Content.WORKBOOK
+    start = file.start(_START_CHARACTERS)
+    if starts_as_hl7(start):
+        return Content.HL7
+    if starts_as_json(start) or (start.strip() and file.suffix in (".jsonl", ".ndjson")):
+        return Content.FHIR if _is_fhir(file) else Content.JSON
+    if file.suffix in documents.SUFFIXES:
+        head = start.splitlines()[:_LINES_TO_FIND_A_TABLE]
+        is_tabular = file.suffix in (".txt", ".text") and any(map(_TABLE_LINE.search, head))
+        return Content.TABLE_OR_DOCUMENT if is_tabular else Content.DOCUMENT
+    return Content.DELIMITED if start.strip() or len(start) == _START_CHARACTERS else Content.EMPTY
+
+
+def why_unread(file: File, content: Content) -> str:
+    if content is Content.EMPTY:
+        return f"{file} is empty. Export it again."
+    if file.suffix in _ARCHIVES:
+        return f"{file} is an archive. Unpack it first; only gzip is read as it is."
+    return f"{file} is in a format that is not read. Export its text as TXT, RTF or HTML."
+
+
+def tables_in(file: File, content: Content, sheet: str | None) -> list[list[Header]]:
+    """The possible headers of each table in the file."""
+    if content is Content.WORKBOOK:
+        from indexer.readers.tables import spreadsheets
+
+        return spreadsheets.sheets(file, sheet) or [[]]
+    if content is Content.PARQUET:
+        from indexer.readers.tables import parquet
+
+        return [list(parquet.headers(file))]
+    return [list(json_table.headers(file) if content is Content.JSON else delimited.headers(file))]
+
+
+def _is_fhir(file: File) -> bool:
+    first = next((record for record in records(file) if isinstance(record, Record)), None)
+    return first is not None and not _FHIR_KEYS.isdisjoint(first.fields)

@@ -1,0 +1,187 @@
+"""The resources of a run, gathered on disk so that they can refer to one another in any order."""
+
+import json
+import re
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from indexer.dates import earliest, parse_date
+from indexer.readers.events import BadRow, Event, Rejection, Skipped, UnreadableFileError
+from indexer.readers.fhir.resources import (
+    Bundle,
+    Entry,
+    Identified,
+    Manifest,
+    OperationOutcome,
+    Reference,
+    Resource,
+    parsed,
+)
+from indexer.readers.files import File
+from indexer.readers.json_records import records
+from indexer.readers.tables.rows import printable
+from indexer.readers.values import identifier, identifier_if_sound
+from ranker.errors import ChartsiftError
+
+SCHEMA = """
+    CREATE TABLE resources (type, id, updated, file, line, fields);
+    CREATE INDEX by_id ON resources (type, id);
+    CREATE TABLE names (type, name, id, PRIMARY KEY (type, name, id)) WITHOUT ROWID;
+"""
+NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
+_KEPT_TYPES = (*NOTE_TYPES, "Patient", "Condition", "Binary")
+_LITERAL = re.compile(r"(?:^|/)([A-Z][A-Za-z]+)/([^/?#]+)(?:/_history/[^/]+)?$")
+_IDENTITY = ("resourceType", "id", "meta", "identifier", "masterIdentifier")
+_DEEPEST_BUNDLE = 10
+_END_OF_TIME = float("inf")
+
+
+class Held(NamedTuple):
+    type: str
+    id: str
+    file: str
+    line: int
+    fields: dict[str, Any] | None
+    """None for a deletion."""
+
+
+def note_id_of(kind: str, resource_id: str) -> str:
+    """A server may give a report and a document the same id."""
+    return resource_id if kind == "DocumentReference" else f"{kind}/{resource_id}"
+
+
+def rejected(file: str, line: int, reason: str, fields: dict[str, Any]) -> BadRow:
+    kind, resource_id = fields.get("resourceType"), identifier_if_sound(str(fields.get("id") or ""))
+    note_id = note_id_of(kind, resource_id) if resource_id and kind in NOTE_TYPES else None
+    subject = fields.get("subject")
+    patient = _LITERAL.search(str(subject.get("reference"))) if isinstance(subject, dict) else None
+    patient_id = resource_id if kind == "Patient" else patient and identifier_if_sound(patient[2])
+    content = printable(json.dumps(fields, ensure_ascii=False))
+    return BadRow(
+        Rejection(file, line, reason), content, note_id, patient_id, kind not in ("Patient", "Condition")
+    )
+
+
+class Collection:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._execute = database.execute
+        self._met = Counter[str]()
+        self._promised = Counter[str]()
+
+    def add(self, file: File) -> Iterator[Event]:
+        for record in records(file):
+            if isinstance(record, BadRow):
+                yield record
+            else:
+                yield from self._add(str(file), record.line, record.fields, "", 0)
+
+    def check_against_manifest(self) -> None:
+        for kind in NOTE_TYPES:
+            if self._met[kind] < self._promised[kind]:
+                raise UnreadableFileError(
+                    f"The export's manifest lists {self._promised[kind]:,} {kind} resources, and its files "
+                    f"hold {self._met[kind]:,}. Download it again."
+                )
+
+    def latest(self, kind: str) -> Iterator[Held | Skipped]:
+        """Each resource or deletion, unless meta.lastUpdated shows that the run holds a later one."""
+        query = """
+            SELECT id, file, line, fields, EXISTS (
+                SELECT 1 FROM resources AS other WHERE other.type = own.type AND other.id = own.id AND (
+                    other.updated > own.updated
+                    OR other.fields IS NULL AND own.fields NOT NULL
+                        AND (own.updated IS NULL OR own.updated = other.updated)
+                )
+            ) FROM resources AS own WHERE type = ? ORDER BY rowid
+        """
+        for resource_id, file, line, fields, is_outdated in self._execute(query, (kind,)):
+            if is_outdated:
+                yield Skipped("an earlier version of a resource")
+            else:
+                yield Held(kind, resource_id, file, line, fields and json.loads(fields))
+
+    def find(self, kind: str, url: str) -> dict[str, Any] | None:
+        query = "SELECT fields FROM resources WHERE type = ? AND id = ? ORDER BY updated DESC"
+        row = self._execute(query, (kind, self.id_of(kind, Reference(reference=url)))).fetchone()
+        return json.loads(row[0]) if row and row[0] else None
+
+    def id_of(self, kind: str, reference: Reference) -> str | None:
+        """None unless the reference names exactly one resource of that type."""
+        name = reference.reference.strip()
+        if name.startswith(f"{kind}?identifier="):
+            name = unquote(name.partition("=")[2])
+        elif literal := _LITERAL.search(name):
+            return identifier_if_sound(literal[2]) if literal[1] == kind else None
+        elif not name and reference.identifier:
+            name = reference.identifier.token
+        query = "SELECT id FROM names WHERE type = ? AND name = ? LIMIT 2"
+        ids = [found for (found,) in self._execute(query, (kind, printable(name)))]
+        if not ids and name.startswith("urn:uuid:"):
+            return identifier_if_sound(name.removeprefix("urn:uuid:"))
+        return ids[0] if len(ids) == 1 else None
+
+    def _add(self, file: str, line: int, fields: dict[str, Any], url: str, depth: int) -> Iterator[Event]:
+        kind = fields.get("resourceType")
+        try:
+            if kind in _KEPT_TYPES:
+                self._keep(file, line, fields, url)
+            elif kind == "Bundle":
+                yield from self._unbundle(file, line, parsed(Bundle, fields), depth)
+            elif kind == "OperationOutcome":
+                if any(
+                    issue.severity in ("error", "fatal") for issue in parsed(OperationOutcome, fields).issue
+                ):
+                    raise ChartsiftError("the server reports an error here, so the export may lack notes")
+            elif "transactionTime" in fields:
+                for output in parsed(Manifest, fields).output:
+                    self._promised[output.type] += output.count
+            else:
+                parsed(Resource, fields)
+                yield Skipped("a resource of a type that is not read")
+        except ChartsiftError as error:
+            yield rejected(file, line, str(error), fields)
+
+    def _unbundle(self, file: str, line: int, bundle: Bundle, depth: int) -> Iterator[Event]:
+        if depth >= _DEEPEST_BUNDLE:
+            raise ChartsiftError(f"bundles are nested over {_DEEPEST_BUNDLE} deep")
+        for entry in bundle.entry:
+            if entry.request.method.upper() == "DELETE":
+                try:
+                    self._keep_deletion(file, line, entry, bundle)
+                except ChartsiftError as error:
+                    yield rejected(file, line, str(error), entry.request.model_dump())
+            elif entry.resource:
+                yield from self._add(file, line, entry.resource, entry.full_url, depth + 1)
+
+    def _keep_deletion(self, file: str, line: int, entry: Entry, bundle: Bundle) -> None:
+        if not (target := _LITERAL.search(entry.request.url)):
+            raise ChartsiftError("the deletion does not name one resource, as in DocumentReference/123")
+        moment = _moment(entry.response.last_modified or bundle.meta.last_updated) or _END_OF_TIME
+        row = (target[1], identifier(target[2], "id"), moment, file, line)
+        self._execute("INSERT INTO resources VALUES (?, ?, ?, ?, ?, NULL)", row)
+
+    def _keep(self, file: str, line: int, fields: dict[str, Any], url: str) -> None:
+        kind = fields["resourceType"]
+        self._met[kind] += 1
+        resource = parsed(Identified, {key: fields[key] for key in _IDENTITY if key in fields})
+        resource_id = identifier(resource.id or url.rpartition("/")[2].removeprefix("urn:uuid:"), "id")
+        fields = {key: value for key, value in fields.items() if key not in ("text", "extension")}
+        row = (kind, resource_id, _moment(resource.meta.last_updated), file, line)
+        self._execute("INSERT INTO resources VALUES (?, ?, ?, ?, ?, ?)", (*row, json.dumps(fields)))
+        identifiers = filter(None, (*resource.identifier, resource.master_identifier))
+        for name in filter(None, (url, *(found.token for found in identifiers))):
+            self._execute(
+                "INSERT OR IGNORE INTO names VALUES (?, ?, ?)", (kind, printable(name), resource_id)
+            )
+
+
+def _moment(written: str) -> float | None:
+    if not written:
+        return None
+    moment = earliest(parse_date(written))
+    fraction = re.search(r"\.\d+", written[len("2021-03-04") :])
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + float(fraction[0] if fraction else 0)

@@ -1,0 +1,200 @@
+"""The elements of FHIR R4 resources that chartsift reads."""
+
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from ranker.errors import ChartsiftError
+
+
+class Element(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True)
+
+
+class Coding(Element):
+    system: str = ""
+    code: str = ""
+    display: str = ""
+
+
+class Concept(Element):
+    coding: tuple[Coding, ...] = ()
+    text: str = ""
+
+    @property
+    def codes(self) -> set[str]:
+        return {coding.code for coding in self.coding}
+
+    @property
+    def title(self) -> str:
+        names = (self.text, *(c.display for c in self.coding), *(c.code for c in self.coding))
+        return next(filter(None, names), "")
+
+
+class Identifier(Element):
+    type: Concept = Concept()
+    system: str = ""
+    value: str = ""
+    use: str = ""
+
+    @property
+    def token(self) -> str:
+        return f"{self.system}|{self.value}"
+
+
+class Reference(Element):
+    reference: str = ""
+    identifier: Identifier | None = None
+
+
+class Period(Element):
+    start: str = ""
+
+
+class Attachment(Element):
+    content_type: str = ""
+    data: str = ""
+    url: str = ""
+    creation: str = ""
+
+
+class Meta(Element):
+    last_updated: str = ""
+
+
+class Resource(Element):
+    resource_type: str
+    id: str = ""
+    meta: Meta = Meta()
+
+
+class Identified(Resource):
+    identifier: tuple[Identifier, ...] = ()
+    master_identifier: Identifier | None = None
+
+
+class Content(Element):
+    attachment: Attachment = Attachment()
+
+
+class Relation(Element):
+    code: str = ""
+    target: Reference = Reference()
+
+
+class Context(Element):
+    encounter: tuple[Reference, ...] = ()
+    period: Period = Period()
+
+
+class DocumentReference(Resource):
+    status: str = ""
+    doc_status: str = ""
+    type: Concept = Concept()
+    category: tuple[Concept, ...] = ()
+    subject: Reference = Reference()
+    date: str = ""
+    relates_to: tuple[Relation, ...] = ()
+    content: tuple[Content, ...] = ()
+    context: Context = Context()
+
+
+class DiagnosticReport(Resource):
+    status: str = ""
+    code: Concept = Concept()
+    category: tuple[Concept, ...] = ()
+    subject: Reference = Reference()
+    encounter: Reference = Reference()
+    effective_date_time: str = ""
+    effective_period: Period = Period()
+    issued: str = ""
+    conclusion: str = ""
+    presented_form: tuple[Attachment, ...] = ()
+
+
+class Condition(Resource):
+    code: Concept = Concept()
+    verification_status: Concept = Concept()
+    subject: Reference = Reference()
+    recorded_date: str = ""
+    onset_date_time: str = ""
+    onset_period: Period = Period()
+
+
+class Name(Element):
+    use: str = ""
+    text: str = ""
+    family: str = ""
+    given: tuple[str | None, ...] = ()
+
+
+class Link(Element):
+    other: Reference = Reference()
+    type: str = ""
+
+
+class Person(Identified):
+    """A Patient resource."""
+
+    name: tuple[Name, ...] = ()
+    gender: str = ""
+    birth_date: str = ""
+    link: tuple[Link, ...] = ()
+
+
+class Request(Element):
+    method: str = ""
+    url: str = ""
+
+
+class Response(Element):
+    last_modified: str = ""
+
+
+class Entry(Element):
+    full_url: str = ""
+    resource: dict[str, Any] | None = None
+    request: Request = Request()
+    response: Response = Response()
+
+
+class Bundle(Resource):
+    entry: tuple[Entry, ...] = ()
+
+
+class Issue(Element):
+    severity: str = ""
+
+
+class OperationOutcome(Resource):
+    issue: tuple[Issue, ...] = ()
+
+
+class Output(Element):
+    type: str = ""
+    count: int = 0
+
+
+class Manifest(Element):
+    output: tuple[Output, ...] = ()
+
+
+Model = TypeVar("Model", bound=Element)
+
+
+def parsed(model: type[Model], fields: dict[str, Any]) -> Model:
+    try:
+        return model.model_validate(_without_nulls(fields))
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise ChartsiftError(f"{place} is missing or not as FHIR R4 defines it") from None
+    except RecursionError:
+        raise ChartsiftError("the resource is nested too deeply") from None
+
+
+def _without_nulls(value: Any) -> Any:
+    """FHIR forbids null, but warehouses that store it in tables write it for every absent element."""
+    if isinstance(value, dict):
+        return {key: _without_nulls(member) for key, member in value.items() if member is not None}
+    return [_without_nulls(member) for member in value] if isinstance(value, list) else value

@@ -1,0 +1,46 @@
+"""Who a message is about."""
+
+from typing import NamedTuple
+
+from indexer.patients import Patient
+from indexer.readers.hl7.messages import Segment
+from indexer.readers.values import PERSONAL_ID_TYPES, identifier, identifier_if_sound, label, sex
+from ranker.errors import ChartsiftError
+
+
+class PatientId(NamedTuple):
+    value: str
+    authority: str
+    type: str
+
+
+def chosen_id(segment: Segment, field: int, authority: str | None) -> PatientId:
+    """Never just the first of several: their order may change from one message to the next."""
+    name, ids = f"{segment.name}-{field}", _ids(segment, field)
+    if authority is not None:
+        ids = [found for found in ids if found.authority.lower() == authority.lower()]
+    ids = [found for found in ids if found.type in ("MR", "MRN")] or ids
+    if not ids:
+        raise ChartsiftError(f"{name} has no patient id" + (f" from {authority}" if authority else ""))
+    if len({found.value for found in ids}) > 1:
+        raise ChartsiftError(f"{name} has several patient ids; say whose to use with --hl7-authority")
+    return ids[0]._replace(value=identifier(ids[0].value, name))
+
+
+def patient_of(pid: Segment, chosen: PatientId) -> Patient | None:
+    """None if the segment holds only ids, so that it does not blank what is known of the patient."""
+    name = label(f"{pid.value(5, 2)} {pid.value(5, 3)} {pid.value(5, 1)}", "PID-5")
+    born, found_sex = pid.date(7), sex(pid.value(8))
+    if not (name or born or found_sex):
+        return None
+    aliases = {identifier_if_sound(found.value) for found in _ids(pid, 3)} - {chosen.value}
+    mrn = chosen.value if chosen.type in ("MR", "MRN", "") else None
+    return Patient(chosen.value, name, born and born[:10], found_sex, mrn, frozenset(filter(None, aliases)))
+
+
+def _ids(segment: Segment, field: int) -> list[PatientId]:
+    ids = (
+        PatientId(segment.piece(cx, 1), segment.piece(cx, 4) or segment.piece(cx, 4, 2), segment.piece(cx, 5))
+        for cx in segment.repeats(field)
+    )
+    return [found for found in ids if found.value and found.type not in PERSONAL_ID_TYPES]

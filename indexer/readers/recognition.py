@@ -1,0 +1,126 @@
+"""Which layout a table has, and where its header is."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import PurePath
+
+from indexer.readers.events import UnreadableFileError
+from indexer.readers.layouts import DIAGNOSES, LAYOUTS, NOTES, PATIENTS, SPLIT_NOTES, Kind, Layout
+from indexer.readers.tables.rows import Header, Row, plain
+
+_NOT_ABOUT_A_PATIENT = {
+    plain(name) for name in "note_id text note_text code date hadm_id encounter_id".split()
+}
+_ROWS_TO_SHOW_LINES = 1000
+_KINDS = list(Kind)
+
+
+class UnknownTableError(UnreadableFileError):
+    """Nothing says that the file is damaged, but it is no table that chartsift knows."""
+
+    def __init__(self, message: str, is_nearly_known: bool = False, has_header: bool = False) -> None:
+        super().__init__(message)
+        self.is_nearly_known = is_nearly_known
+        self.has_header = has_header
+        """Whether it starts as a database's table does, and so is not a stray piece of another one."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    header: Header
+    layout: Layout
+    found: dict[str, str]
+    """Our name for each column that the header has, and the name as written there."""
+    columns: dict[str, str]
+    """What to ask the rows for. A JSON key that the first records lack is among them."""
+
+    @property
+    def missing(self) -> list[str]:
+        return [column for column in self.layout.required if column not in self.found]
+
+
+def recognise(headers: Iterable[Header], mapped: Mapping[str, str], place: str) -> Fit:
+    """The first header that has a known layout."""
+    nearest: list[Fit] = []
+    for header in headers:
+        fits = [fit_of(header, layout, mapped) for layout in LAYOUTS]
+        whole = [fit for fit in fits if not fit.missing and _is_plausible(fit, mapped)]
+        if whole:
+            return checked(min(whole, key=lambda fit: (_KINDS.index(fit.layout.kind), -len(fit.found))))
+        nearest += (fit for fit in fits if fit.layout in (NOTES, DIAGNOSES) and fit.missing)
+    best = min(nearest, key=lambda fit: len(fit.missing), default=None)
+    names = nearest[0].header.names if nearest else ()
+    raise UnknownTableError(
+        _no_layout(place, best),
+        is_nearly_known=best is not None and len(best.missing) == 1,
+        has_header=len(names) > 1 and all(map(str.isidentifier, names)),
+    )
+
+
+def fit_of(header: Header, layout: Layout, mapped: Mapping[str, str]) -> Fit:
+    """A mapping counts where the table has its column, so that one run can hold different tables."""
+    written = {plain(name): name.strip() for name in header.names}
+    found, columns = {}, {}
+    for ours, known in {**layout.required, **layout.optional}.items():
+        names = [plain(name) for name in (*([mapped[ours]] if ours in mapped else []), *known.split())]
+        columns[ours] = next((name for name in names if name in written), names[0])
+        if columns[ours] in written:
+            found[ours] = written[columns[ours]]
+    return Fit(header, layout, found, columns)
+
+
+def checked(fit: Fit) -> Fit:
+    names = [plain(name) for name in fit.header.names]
+    for name in fit.found.values():
+        if names.count(plain(name)) > 1:
+            raise UnreadableFileError(f"{fit.header.place}: two columns are named {name}. Rename one.")
+    return fit
+
+
+def _is_plausible(fit: Fit, mapped: Mapping[str, str]) -> bool:
+    names = {plain(name) for name in fit.header.names}
+    if fit.layout is PATIENTS:
+        return len(fit.found) > 1 and not names & _NOT_ABOUT_A_PATIENT
+    if fit.layout is SPLIT_NOTES:
+        return "line" in mapped or _shows_lines(fit)
+    if fit.layout.kind is Kind.DIAGNOSES:
+        # MIMIC's procedures have the very columns of its diagnoses, and their codes have the same shape.
+        return "procedure" not in PurePath(fit.header.place).name.lower() or "code" in mapped
+    if fit.layout.kind is Kind.LOOKUP:
+        return len(fit.found) > 1 and "line" not in names
+    return True
+
+
+def _shows_lines(fit: Fit) -> bool:
+    """In a plain table, `line` may as well be a service line."""
+    if fit.header.is_costly:
+        return True
+    rows = [row for row in islice(fit.header.rows(fit.columns), _ROWS_TO_SHOW_LINES) if isinstance(row, Row)]
+    numbered = {
+        (row.cells["note_id"], row.cells["line"])
+        for row in rows
+        if re.fullmatch(r"\s*\d+(\.0)?\s*", row.cells["line"])
+    }
+    return len({note_id for note_id, _ in numbered}) < len(numbered)
+
+
+def _no_layout(place: str, nearest: Fit | None) -> str:
+    if nearest is None or len(nearest.missing) == len(nearest.layout.required):
+        return (
+            f"{place} has no header with note_id, patient_id and text, and is in no other known format. "
+            "If its columns have other names, give them, as in --map text=REPORT_BODY. "
+            "If it is not UTF-8, give --encoding, such as utf-16."
+        )
+    missing = nearest.missing
+    return (
+        f"{place} has no column named {' or '.join(missing)}. Its columns are "
+        f"{_listed(nearest.header.names)}. A table of {nearest.layout.name} needs "
+        f"{', '.join(nearest.layout.required)}: say which is which, as in --map {missing[0]}=YOUR_COLUMN."
+    )
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = [name.strip()[:40].encode(errors="replace").decode() for name in names[:30] if name.strip()]
+    return ", ".join(name if name.isprintable() else repr(name) for name in shown)

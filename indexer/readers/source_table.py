@@ -1,0 +1,114 @@
+"""A recognised table: its rows in plain terms, and its dates."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterator
+
+from indexer.dates import AmbiguousDateError, DateOrder, order_shown_by, parse_date
+from indexer.readers.events import BadRow, Event, Rejection, UnreadableFileError
+from indexer.readers.layouts import Kind, Layout
+from indexer.readers.options import ReadOptions
+from indexer.readers.recognition import Fit
+from indexer.readers.tables.rows import Row, printable
+from indexer.readers.values import identifier_if_sound, is_blank
+from ranker.errors import ChartsiftError
+
+LOOKUP_SCHEMA = "CREATE TABLE lookups (layout, key, cells, PRIMARY KEY (layout, key)) WITHOUT ROWID"
+_MIDNIGHTS = ("T00:00", "T00:00:00")
+
+
+class SourceTable:
+    def __init__(self, fit: Fit, options: ReadOptions) -> None:
+        self.fit = fit
+        self.layout = fit.layout
+        self.place = fit.header.place
+        self.options = options
+        self._date_orders: dict[str, DateOrder | None] = {}
+
+    def events(
+        self, read: Callable[["SourceTable", Row], Event | None], lookups: sqlite3.Connection
+    ) -> Iterator[Event]:
+        """What `read` makes of each row. If it raises, the row is rejected."""
+        for row in self.fit.header.rows(self.fit.columns):
+            if isinstance(row, BadRow):
+                yield BadRow(row.rejection, row.content, may_be_note=self._holds_notes)
+                continue
+            try:
+                for lookup in self.layout.joins:
+                    _fill(row, lookup, lookups)
+                if self.layout.adapt:
+                    self.layout.adapt(row.cells)
+                event = read(self, row)
+            except UnreadableFileError:
+                raise
+            except ChartsiftError as error:
+                event = self._bad_row(row, str(error))
+            if event is not None:
+                yield event
+
+    def date(self, row: Row, column: str = "date") -> str | None:
+        """As ISO 8601. The rest of the column settles whether 03/04 is March or April."""
+        written = row.cells.get(column, "")
+        if is_blank(written):
+            return None
+        try:
+            date = parse_date(written, self.options.date_order)
+        except AmbiguousDateError as error:
+            try:
+                date = parse_date(written, self._order_of(column))
+            except AmbiguousDateError:
+                raise AmbiguousDateError(f"{error}, or give --date-order dmy or mdy") from None
+        # Databases and spreadsheets write an unknown time as midnight.
+        return date[:10] if date[10:] in _MIDNIGHTS else date
+
+    def absence(self, column: str) -> ChartsiftError:
+        lookups = [lookup.name for lookup in self.layout.joins if column in columns_of(lookup)]
+        return ChartsiftError(
+            f"{column} is missing or empty"
+            + (f", and {lookups[0]} gives none for this row" if lookups else "")
+        )
+
+    @property
+    def _holds_notes(self) -> bool:
+        return self.layout.kind is Kind.NOTES
+
+    def _bad_row(self, row: Row, reason: str) -> BadRow:
+        return BadRow(
+            Rejection(self.place, row.line, reason),
+            printable(row.content),
+            identifier_if_sound(row.cells.get("note_id", "")) if self._holds_notes else None,
+            identifier_if_sound(row.cells.get("patient_id", "")),
+            self._holds_notes,
+        )
+
+    def _order_of(self, column: str) -> DateOrder | None:
+        if column not in self._date_orders:
+            rows = self.fit.header.rows(self.fit.columns)
+            dates = (row.cells.get(column, "") for row in rows if isinstance(row, Row))
+            self._date_orders[column] = order_shown_by(dates)
+        return self._date_orders[column]
+
+
+def columns_of(layout: Layout) -> list[str]:
+    return [*layout.required, *layout.optional]
+
+
+def keep_lookup(table: SourceTable, row: Row, lookups: sqlite3.Connection) -> None:
+    key_column = columns_of(table.layout)[0]
+    key = (table.layout.name, row.identifier(key_column).removesuffix(".0"))
+    cells = json.dumps(row.cells | {"date": table.date(row) or ""})
+    if lookups.execute("INSERT OR IGNORE INTO lookups VALUES (?, ?, ?)", (*key, cells)).rowcount:
+        return
+    # Neither of two rows that disagree is used: one of them may name the wrong patient.
+    update = "UPDATE lookups SET cells = '{}' WHERE layout = ? AND key = ? AND cells != ?"
+    if lookups.execute(update, (*key, cells)).rowcount:
+        raise ChartsiftError(f"a different row has this {table.fit.found[key_column]}; keep one")
+
+
+def _fill(row: Row, lookup: Layout, lookups: sqlite3.Connection) -> None:
+    key = (identifier_if_sound(row.cells[next(iter(lookup.required))]) or "").removesuffix(".0")
+    query = "SELECT cells FROM lookups WHERE layout = ? AND key = ?"
+    for (cells,) in lookups.execute(query, (lookup.name, key)).fetchall():
+        for column, value in json.loads(cells).items():
+            if is_blank(row.cells.get(column, "")):
+                row.cells[column] = value

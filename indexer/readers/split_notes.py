@@ -1,0 +1,135 @@
+"""Notes that are split over numbered rows, in any order and with all their versions."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from indexer.notes import Note
+from indexer.readers.events import BadRow, Event, Exclusion, ReadNote, Rejection
+from indexer.readers.markup import MAX_DOCUMENT_CHARACTERS
+from indexer.readers.notes import Details, details_of, reason_to_exclude
+from indexer.readers.source_table import SourceTable
+from indexer.readers.spill import spill
+from indexer.readers.tables.rows import Row, printable
+from indexer.readers.values import NULLS, decoded, is_blank, note_text
+from ranker.errors import ChartsiftError
+
+_SCHEMA = """
+    CREATE TABLE pieces (note_id, version, contact, number, table_number, line, piece);
+    CREATE INDEX in_order ON pieces (note_id, version DESC, contact DESC, number);
+"""
+_NUMBER = re.compile(r"\s*(\d{1,18})(?:[.,](\d{1,9}))?\s*")
+_LONGEST_LINE = 250
+
+
+class _Piece(NamedTuple):
+    text: str
+    details: Details | None
+    exclusion: str | None
+    fault: str | None
+
+
+def read_split_notes(tables: Sequence[SourceTable], lookups: sqlite3.Connection) -> Iterator[Event]:
+    with spill(_SCHEMA) as database:
+        spoiled = set()
+        for number, table in enumerate(tables):
+            for event in table.events(partial(_keep, database, number), lookups):
+                if isinstance(event, BadRow):
+                    spoiled.add(event.note_id)
+                yield event
+        for note_id, rows in groupby(
+            database.execute("SELECT * FROM pieces ORDER BY note_id, version DESC, contact DESC, number"),
+            lambda row: row[0],
+        ):
+            if note_id not in spoiled:
+                _, latest = next(groupby(rows, lambda row: row[1:3]))
+                yield _note(note_id, (row[3:] for row in latest), tables)
+
+
+def join_lines(lines: Sequence[str], joiner: str | None) -> str:
+    if joiner is not None:
+        return joiner.join(lines)
+    if lines[0].lstrip().startswith("{\\rtf"):
+        return "".join(lines)
+    return lines[0] + "".join(_seam(before, after) + after for before, after in pairwise(lines))
+
+
+def _seam(before: str, after: str) -> str:
+    """A row of a round length was cut wherever it was full. Any other ended at a space or a line break."""
+    if len(before) in (254, 255) or (len(before) >= _LONGEST_LINE and len(before) % 50 == 0):
+        return ""
+    if len(before) >= _LONGEST_LINE:
+        return "" if before[-1].isspace() or after[:1].isspace() else " "
+    return "" if before.endswith((" ", "\n", "\r")) or after.startswith(("\n", "\r")) else "\n"
+
+
+def _keep(database: sqlite3.Connection, table_number: int, table: SourceTable, row: Row) -> None:
+    cells = row.cells
+    note_id = row.identifier("note_id")
+    if not (number := _NUMBER.fullmatch(cells["line"])) or int(number[2] or 0):
+        raise ChartsiftError("line is not a whole number, so the note was left out")
+    text = "" if cells["text"] in NULLS else cells["text"]
+    try:
+        decoded(text, "text")
+        piece = _Piece(text, details_of(table, row), reason_to_exclude(table, row), None)
+    except ChartsiftError as error:
+        piece = _Piece(text, None, reason_to_exclude(table, row), str(error))
+    key = (note_id, _rank(table, row, "version"), _rank(table, row, "contact"), int(number[1]))
+    database.execute(
+        "INSERT INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?)", (*key, table_number, row.line, json.dumps(piece))
+    )
+
+
+def _rank(table: SourceTable, row: Row, column: str) -> str:
+    """A number or a date, written so that the latest sorts last."""
+    written = row.cells.get(column, "")
+    if is_blank(written):
+        return ""
+    if number := _NUMBER.fullmatch(written):
+        return f"{number[1]:0>18}.{number[2] or '':0<9}"
+    try:
+        return table.date(row, column) or ""
+    except ChartsiftError:
+        raise ChartsiftError(
+            f"{column} is neither a number nor a clear date, so the note was left out"
+        ) from None
+
+
+def _note(note_id: str, rows: Iterator[tuple[int, int, int, str]], tables: Sequence[SourceTable]) -> Event:
+    number, table_number, line, packed = next(rows)
+    table, first = tables[table_number], _Piece(*json.loads(packed))
+    texts, size = {number: first.text}, 0
+    details, exclusion, fault = first.details, first.exclusion, first.fault
+    for number, _, _, packed in rows:
+        piece = _Piece(*json.loads(packed))
+        exclusion, fault = exclusion or piece.exclusion, fault or piece.fault
+        if texts.setdefault(number, piece.text) != piece.text:
+            fault = fault or f"the note has two different rows for line {number}; --map its version column"
+        if piece.details and details and piece.details["patient_id"] != details["patient_id"]:
+            fault = fault or "the note's rows name different patients"
+        if (size := size + len(piece.text)) > MAX_DOCUMENT_CHARACTERS:
+            fault = f"the note's rows hold over {MAX_DOCUMENT_CHARACTERS:,} characters; split the note"
+            break
+    if exclusion:
+        return Exclusion(note_id, exclusion)
+    joiner = table.layout.line_joiner if table.options.line_joiner is None else table.options.line_joiner
+    text = join_lines(list(texts.values()), joiner)
+    try:
+        if (fault := fault or _gap(list(texts))) or details is None:
+            raise ChartsiftError(fault)
+        note = Note(note_id, text=note_text(text), source=table.options.source, **details)
+    except ChartsiftError as error:
+        rejection = Rejection(table.place, line, str(error))
+        return BadRow(rejection, printable(text), note_id, details["patient_id"] if details else None)
+    return ReadNote(note, table.place, line)
+
+
+def _gap(numbers: Sequence[int]) -> str | None:
+    for expected, number in enumerate(numbers, min(numbers[0], 1)):
+        if number != expected:
+            return f"the note lacks its row for line {expected}; export every row, empty ones too"
+    return None

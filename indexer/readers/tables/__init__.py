@@ -1,0 +1,1 @@
+"""Tables in any file format or database, as rows of text."""

@@ -1,0 +1,111 @@
+"""CSV and TSV.
+
+The standard library's reader does the parsing: unlike the columnar readers, it can say on which line a row
+starts, and go on after a bad one.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from indexer.readers.events import BadRow, UnreadableFileError
+from indexer.readers.files import File, cut_short
+from indexer.readers.tables.rows import (
+    ROWS_ABOVE_HEADER,
+    Columns,
+    Header,
+    Row,
+    bad_row,
+    is_repeated_header,
+    positions,
+)
+
+MAX_ROW_CHARACTERS = 64_000_000
+_HEAD_CHARACTERS = 64_000
+_DELIMITERS = ",;\t|"
+_DECORATION = re.compile(r'[\s,;|"+\x1a\ufeff-]*+|```\w*\s*|\(\d+ rows?(?: affected)?\)[\s,;]*')
+"""Empty rows, and what SQL shells and chat windows put around a table."""
+
+
+def headers(file: File) -> Iterator[Header]:
+    csv.field_size_limit(2 * MAX_ROW_CHARACTERS)
+    head = re.split(r"\r\n?|\n", file.start(_HEAD_CHARACTERS), maxsplit=ROWS_ABOVE_HEADER)
+    for number, line in enumerate(head[:ROWS_ABOVE_HEADER], 1):
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+            if line.strip():
+                names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+                table = _Delimited(file, number, delimiter, f"{delimiter} " in line, names)
+                yield Header(str(file), "TSV" if delimiter == "\t" else "CSV", names, table.rows)
+            if sum(map(line.__contains__, _DELIMITERS)) < 2:
+                break
+
+
+@dataclass(frozen=True)
+class _Delimited:
+    file: File
+    header_line: int
+    delimiter: str
+    is_padded: bool
+    names: list[str]
+
+    def rows(self, columns: Columns) -> Iterator[Row | BadRow]:
+        places, empty = positions(self.names, columns), dict.fromkeys(columns, "")
+        ids = [place for column, place in places.items() if column in ("note_id", "patient_id")]
+        named = max(place for place, name in enumerate(self.names, 1) if name.strip())
+        needed, widest, is_adrift = max(places.values()) + 1, 0, False
+        for line, cells, written in self._records():
+            if cells is None:
+                is_adrift = True
+                reason = (
+                    f"a quotation mark is unclosed or stray; skipped through line {line + len(written) - 1}"
+                )
+            elif _DECORATION.fullmatch(written[0]) and len(written) == 1:
+                continue
+            elif len(cells) < named and not written[-1].endswith(("\n", "\r")):
+                raise cut_short(self.file, f"its last row, on line {line}, has too few cells")
+            elif not needed <= len(cells) <= (widest or len(cells)) or any(map(str.strip, cells[named:])):
+                reason = f"{len(cells)} cells under {named} columns; quote cells that hold separators"
+            elif is_adrift and any(" " in cells[place] for place in ids):
+                reason = "this line seems to belong to the text with a stray quotation mark above"
+            else:
+                is_adrift, widest = False, widest or max(len(cells), len(self.names))
+                if not is_repeated_header(cells, self.names):
+                    yield Row(
+                        line, empty | {column: cells[place] for column, place in places.items()}, written
+                    )
+                continue
+            yield bad_row(self.file, line, reason, "".join(written))
+
+    def _records(self) -> Iterator[tuple[int, list[str] | None, list[str]]]:
+        """Each record's first line number, its cells unless it is malformed, and its lines."""
+        written: list[str] = []
+        line, size, has_ended = self.header_line + 1, 0, False
+
+        def lines() -> Iterator[str]:
+            nonlocal size, has_ended
+            for text in islice(self.file.lines(MAX_ROW_CHARACTERS), self.header_line, None):
+                written.append(text)
+                size += len(text)
+                if size > MAX_ROW_CHARACTERS:
+                    raise UnreadableFileError(
+                        f"{self.file}, line {line}: the row is over {MAX_ROW_CHARACTERS:,} characters. "
+                        "Look there for an unclosed quotation mark."
+                    )
+                yield text
+            has_ended = True
+
+        reader = csv.reader(lines(), delimiter=self.delimiter, skipinitialspace=self.is_padded, strict=True)
+        while True:
+            try:
+                cells = next(reader)
+            except StopIteration:
+                return
+            except csv.Error:
+                if has_ended:
+                    raise cut_short(self.file, f"a quotation mark from line {line} is never closed") from None
+                yield line, None, written
+            else:
+                yield line, cells, written
+            line, size, written = line + len(written), 0, []

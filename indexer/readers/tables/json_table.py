@@ -1,0 +1,44 @@
+"""JSON objects as the rows of a table."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from indexer.readers.events import BadRow
+from indexer.readers.files import File
+from indexer.readers.json_records import Record, is_one_per_line, records
+from indexer.readers.tables.rows import Columns, Header, Row, bad_row, plain
+
+_RECORDS_FOR_NAMES = 200
+
+
+def headers(file: File) -> Iterator[Header]:
+    head = (record for record in islice(records(file), _RECORDS_FOR_NAMES) if isinstance(record, Record))
+    names = {plain(key): key for record in head for key in record.fields}
+    kind = "JSON Lines" if is_one_per_line(file) else "JSON"
+    yield Header(str(file), kind, list(names.values()), partial(_rows, file))
+
+
+def _rows(file: File, columns: Columns) -> Iterator[Row | BadRow]:
+    for record in records(file):
+        yield _row(file, record, columns) if isinstance(record, Record) else record
+
+
+def _row(file: File, record: Record, columns: Columns) -> Row | BadRow:
+    fields = {plain(key): value for key, value in record.fields.items() if value is not None}
+    has_namesakes = len(fields) < len(record.fields)
+    cells = {}
+    for ours, theirs in columns.items():
+        value = fields.get(theirs, "")
+        if isinstance(value, bool) and ours not in ("note_id", "patient_id", "text"):
+            value = str(value).lower()
+        elif ours == "aliases" and isinstance(value, list) and all(isinstance(alias, str) for alias in value):
+            value = ";".join(value)
+        if not isinstance(value, str) or (value and has_namesakes and _is_given_twice(record, theirs)):
+            return bad_row(file, record.line, f"{ours} must be one string", record.written)
+        cells[ours] = value
+    return Row(record.line, cells, (record.written,))
+
+
+def _is_given_twice(record: Record, name: str) -> bool:
+    return sum(value is not None and plain(key) == name for key, value in record.fields.items()) > 1

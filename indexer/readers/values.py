@@ -1,0 +1,84 @@
+"""Checks that every format makes of its ids and texts."""
+
+import re
+
+from indexer.readers.markup import plain_text
+from ranker.errors import ChartsiftError
+
+MAX_NOTE_CHARACTERS = 2_000_000
+MAX_ID_CHARACTERS = 256
+NULLS = frozenset({"", "NULL", "\\N", "#N/A", "NaN", "nan"})
+"""What databases, spreadsheets and data frames write for a missing value."""
+PERSONAL_ID_TYPES = frozenset({"SS", "SB", "DL", "PPN", "TAX"})
+"""Social security, driving licence, passport and tax numbers, in HL7's table 0203. They are never kept."""
+_BLANKS = frozenset({"", "null", "none", "na", "n/a", "#n/a", "nan", "nat", "<na>", "\\n"})
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+_DEBRIS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f]")
+_DEBRIS_SAMPLE = 300
+_ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
+_SEXES = {
+    **dict.fromkeys(("f", "female", "woman"), "female"),
+    **dict.fromkeys(("m", "male", "man"), "male"),
+    **dict.fromkeys(("o", "x", "a", "other", "nonbinary", "non-binary", "intersex", "ambiguous"), "other"),
+}
+_UNKNOWN_SEXES = ("u", "n", "unk", "unknown", "unspecified", "not specified", "not known", "declined")
+
+
+def is_blank(written: str) -> bool:
+    return written.strip().lower() in _BLANKS
+
+
+def identifier(written: str, name: str) -> str:
+    value = written.strip()
+    if value in NULLS:
+        raise ChartsiftError(f"{name} is missing or empty")
+    if len(value) > MAX_ID_CHARACTERS or _CONTROL.search(value):
+        raise ChartsiftError(f"{name} is not one line of at most {MAX_ID_CHARACTERS} characters")
+    if _ROUNDED_NUMBER.fullmatch(value):
+        raise ChartsiftError(f"{name} was rounded by a spreadsheet (like 1.2E+11); export it as text")
+    return decoded(value, name)
+
+
+def identifier_if_sound(written: str) -> str | None:
+    try:
+        return identifier(written, "id")
+    except ChartsiftError:
+        return None
+
+
+def optional_identifier(written: str, name: str) -> str | None:
+    return None if is_blank(written) else identifier(written, name)
+
+
+def label(written: str, name: str) -> str | None:
+    """A name or a note's type, on one line."""
+    return None if is_blank(written) else decoded(" ".join(written.split())[:MAX_ID_CHARACTERS], name)
+
+
+def decoded(value: str, name: str) -> str:
+    if not value.isascii() and _SURROGATE.search(value):
+        raise ChartsiftError(f"{name} is not UTF-8; save the file as UTF-8, or give --encoding")
+    return value
+
+
+def note_text(written: str) -> str:
+    """The text to index. Only a whole RTF or HTML document is changed."""
+    text = plain_text(written)
+    if len(text) > MAX_NOTE_CHARACTERS:
+        raise ChartsiftError(f"text is over {MAX_NOTE_CHARACTERS:,} characters; split the note")
+    if text in NULLS or text.isspace():
+        raise ChartsiftError("text is missing or empty")
+    sample = text[:_DEBRIS_SAMPLE].rstrip("\0")
+    if not sample or len(_DEBRIS.findall(sample)) > max(2, len(sample) // 10):
+        raise ChartsiftError("text is binary data or in another encoding; export it as UTF-8 text")
+    return decoded(text, "text")
+
+
+def sex(written: str) -> str | None:
+    word = written.strip().lower()
+    if word in _SEXES:
+        return _SEXES[word]
+    if is_blank(word) or word in _UNKNOWN_SEXES:
+        return None
+    raise ChartsiftError("sex is not female, male, other or unknown (or F, M, O, U); write one of those")
