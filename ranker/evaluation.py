@@ -129,7 +129,8 @@ class Evaluator:
         for record in records:
             for contender in self._contenders:
                 for query, scores in self._scores(contender, record).items():
-                    verdicts[contender.name] += map(record.marks[query].get, top_sentences(scores))
+                    top = top_sentences(scores, record.sentences)
+                    verdicts[contender.name] += map(record.marks[query].get, top)
             self._finish(record)
         for name, given in verdicts.items():
             judged = len(given) - given.count(None)

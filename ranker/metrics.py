@@ -1,5 +1,6 @@
 """The ranking paper's measures (section 4.2). Tied sentences share their ranks, so order never matters."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -107,6 +108,8 @@ def _dcg(gains: Numbers) -> float:
     return float(gains @ (1 / np.log2(np.arange(len(gains)) + 2)))
 
 
-def top_sentences(scores: Numbers) -> list[int]:
-    best: list[int] = np.argsort(-scores, kind="stable")[:TOP].tolist()
+def top_sentences(scores: Numbers, sentences: Sequence[str]) -> list[int]:
+    """Ties go by a hash of the text. In the record's order, TF-IDF's zeros would be a run that unblinds it."""
+    lots = [zlib.crc32(sentence.encode(errors="replace")) for sentence in sentences]
+    best: list[int] = np.lexsort((lots, -scores))[:TOP].tolist()
     return best

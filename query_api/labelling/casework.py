@@ -222,7 +222,7 @@ class Casework:
                 raise ChartsiftError(
                     "This round takes only diagnoses from the hierarchy. Choose a suggested one."
                 )
-            pool.update(top_sentences(scores))
+            pool.update(top_sentences(scores, case.history.sentences))
         return sorted(pool)
 
 
