@@ -1,66 +1,199 @@
-"""The Python API."""
+"""The Python API. What changes an index is imported on first use, so that a query starts quickly."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from indexer.context.tagger import SHIPPED_PROFILE
-from indexer.index import Activation, Index, Status
-from indexer.loading import IndexReport, Progress
-from indexer.readers.options import ReadOptions
+from indexer.index import Index, Status
+from indexer.notes import DEFAULT_SOURCE
 from indexer.store.snapshot import Snapshot
+from indexer.upkeep.effort import Effort, Progress, silently
+from query_api.audit.writing import Entry
 from query_api.queries import Queries
 from ranker.compact import SHIPPED_RANKER
 
+if TYPE_CHECKING:
+    from indexer.loading import Locations
+    from indexer.readers.sources import Preview
+    from indexer.upkeep.backup import Backup
+    from indexer.upkeep.corrections import Correction
+    from indexer.upkeep.rebuilding import Activation
+    from indexer.upkeep.report import IndexReport
+    from indexer.upkeep.verification import Verification
+
 Location = str | os.PathLike[str]
-
-
-def _silently(done: int) -> None:
-    pass
+SHIPPED = "shipped"
 
 
 class Workspace(Queries):
     """A private folder, created if missing, and the index that belongs to it.
 
     `store` names an OpenSearch index, as https://host:9200/name. It defaults to CHARTSIFT_STORE, and without
-    that the index is SQLite in the folder. One workspace can be queried from many threads.
+    that the index is SQLite in the folder. `opensearch` holds settings such as `ca_file`, which otherwise come
+    from the environment. One workspace can be queried from many threads.
     """
 
-    def __init__(self, folder: Location, store: str | None = None) -> None:
+    def __init__(
+        self, folder: Location, store: str | None = None, opensearch: Mapping[str, object] | None = None
+    ) -> None:
         self.folder = Path(folder).expanduser().absolute()
-        super().__init__(Index(self.folder, os.environ.get("CHARTSIFT_STORE") if store is None else store))
+        address = os.environ.get("CHARTSIFT_STORE") if store is None else store
+        super().__init__(Index(self.folder, address, opensearch))
 
     def index(
         self,
-        paths: Location | Iterable[Location],
+        paths: Locations,
         *,
         workers: int = 1,
-        date_order: str | None = None,
-        progress: Progress = _silently,
+        snapshot: bool = False,
+        max_shrink: float | None = None,
+        shared_patient_ids: bool = False,
+        progress: Progress = silently,
+        **reading: object,
     ) -> IndexReport:
-        """Add the notes of CSV or JSON Lines files, and replace those that changed. Check `.rejected`."""
-        files = [paths] if isinstance(paths, str | os.PathLike) else paths
-        return self._index.load(
-            list(map(Path, files)), ReadOptions.from_values({"date_order": date_order}), workers, progress
-        )
+        """Load what is new or changed in files, folders or a SqlQuery. Check `.rejected`.
+
+        A `snapshot` also deletes what the source no longer has. `reading` takes the command line's reading
+        options, such as `source`, `map` and `date_order`.
+        """
+        from indexer.loading import Source, load
+
+        source = Source.described(paths, reading, snapshot, max_shrink, shared_patient_ids)
+        return load(self._index, source, Effort(workers, progress))
+
+    @staticmethod
+    def preview(paths: Locations, **reading: object) -> Preview:
+        """How `index` would read these."""
+        from indexer.loading import Source
+        from indexer.readers.sources import preview
+
+        source = Source.described(paths, reading)
+        return preview(source.locations, source.options)
+
+    def verify(
+        self,
+        paths: Locations = (),
+        *,
+        snapshot: bool = False,
+        progress: Progress = silently,
+        **reading: object,
+    ) -> Verification:
+        """Check the store, and compare it with a source if one is given. Nothing is changed."""
+        from indexer.loading import Source
+        from indexer.upkeep.verification import verify
+
+        source = Source.described(paths, reading, snapshot)
+        return verify(self._index, [source] if source.locations else [], Effort(1, progress))
+
+    def rebuild(
+        self,
+        profile: Location | None = None,
+        ranker: Location | None = None,
+        *,
+        workers: int = 1,
+        progress: Progress = silently,
+    ) -> Activation:
+        """Build a new index from the stored notes while searches go on, and swap to it.
+
+        A model is a folder, "shipped" for this release's own, or None for the one in use.
+        """
+        from indexer.upkeep.rebuilding import rebuild
+
+        models = _model(profile, SHIPPED_PROFILE), _model(ranker, SHIPPED_RANKER)
+        return rebuild(self._index, *models, Effort(workers, progress))
 
     def activate_profile(
-        self, folder: Location | None, *, workers: int = 1, progress: Progress = _silently
+        self, folder: Location | None, *, workers: int = 1, progress: Progress = silently
     ) -> Activation:
-        """Tag the stored notes again with a learned profile (None: the shipped one), while searches go on."""
-        return self._index.activate(
-            SHIPPED_PROFILE if folder is None else Path(folder), None, workers, progress
-        )
+        """Rebuild with a learned profile (None: the shipped one)."""
+        return self.rebuild(profile=SHIPPED if folder is None else folder, workers=workers, progress=progress)
 
     def activate_ranker(
-        self, folder: Location | None, *, workers: int = 1, progress: Progress = _silently
+        self, folder: Location | None, *, workers: int = 1, progress: Progress = silently
     ) -> Activation:
-        """Embed the stored notes again with a trained ranker (None: the shipped one), while searches go on."""
-        return self._index.activate(
-            None, SHIPPED_RANKER if folder is None else Path(folder), workers, progress
-        )
+        """Rebuild with a trained ranker (None: the shipped one)."""
+        return self.rebuild(ranker=SHIPPED if folder is None else folder, workers=workers, progress=progress)
+
+    def rollback(self, *, workers: int = 1, progress: Progress = silently) -> Activation:
+        """Go back to the models from before the last rebuild. The notes stay as they are now."""
+        from indexer.upkeep.rebuilding import roll_back
+
+        return roll_back(self._index, Effort(workers, progress))
+
+    def prune(self) -> int:
+        """Delete the index kept for a rollback, and any unfinished one. Returns how many went."""
+        from indexer.upkeep.rebuilding import prune
+
+        return prune(self._index)
+
+    def opt_out(self, ids: str | Iterable[str] = (), *, file: Location | None = None) -> Correction:
+        """Erase these patients (ids or MRNs), and keep them out of every later load, rebuild and restore."""
+        from indexer.upkeep.corrections import given_ids, opt_out
+
+        given = given_ids(ids, file)
+        with self.desk.audited("opt_out", {each.text for each in given}):
+            return opt_out(self._index, given)
+
+    def opt_in(self, ids: str | Iterable[str] = (), *, file: Location | None = None) -> Correction:
+        """Withdraw opt-outs. The notes come back when their source is loaded again."""
+        from indexer.upkeep.corrections import given_ids, opt_in
+
+        given = given_ids(ids, file)
+        with self.desk.audited("opt_in", {each.text for each in given}):
+            return opt_in(self._index, given)
+
+    def merge(self, retired_id: str, surviving_id: str, *, workers: int = 1) -> Correction:
+        """File all that is, or is later, loaded under the first id under the second."""
+        from indexer.upkeep.corrections import merge
+
+        with self.desk.audited("merge", {retired_id, surviving_id}):
+            return merge(self._index, retired_id, surviving_id, Effort(workers))
+
+    def unmerge(self, retired_id: str, surviving_id: str) -> Correction:
+        """Withdraw a merge. Notes move back when their source is loaded again."""
+        from indexer.upkeep.corrections import unmerge
+
+        with self.desk.audited("unmerge", {retired_id, surviving_id}):
+            return unmerge(self._index, retired_id, surviving_id)
+
+    def delete(self, note_ids: str | Iterable[str], *, source: str = DEFAULT_SOURCE) -> Correction:
+        """A note comes back if its source still has it and is loaded again."""
+        from indexer.upkeep.corrections import delete_notes
+
+        listed = [note_ids] if isinstance(note_ids, str) else list(note_ids)
+        with self.desk.audited("delete", source=source, note_ids=listed):
+            return delete_notes(self._index, source, listed)
+
+    def backup(self, path: Location, *, replace: bool = False, progress: Progress = silently) -> Backup:
+        """Write the notes and the workspace to one private file, while searches go on."""
+        from indexer.upkeep.backup import back_up
+
+        with self.desk.audited("backup", path=str(path)):
+            return back_up(self._index, Path(path).expanduser(), Effort(1, progress), replace)
+
+    def restore(
+        self,
+        path: Location,
+        *,
+        replace: bool = False,
+        opt_outs: Location | None = None,
+        no_later_opt_outs: bool = False,
+        workers: int = 1,
+        progress: Progress = silently,
+    ) -> Backup:
+        """Build this workspace from a backup, without the patients who have opted out since."""
+        from indexer.upkeep.backup import restore
+        from indexer.upkeep.corrections import given_ids
+
+        later = given_ids((), opt_outs) if opt_outs or no_later_opt_outs else None
+        restored = restore(self._index, Path(path).expanduser(), Effort(workers, progress), replace, later)
+        self.desk.record(Entry("restore", {"path": str(path)}))  # only now is the restored trail there
+        return restored
 
     def status(self) -> Status:
         return self._index.status()
@@ -80,3 +213,9 @@ class Workspace(Queries):
 
     def __exit__(self, *failure: object) -> None:
         self.close()
+
+
+def _model(named: Location | None, shipped: Path) -> Path | None:
+    if named is None:
+        return None
+    return shipped if str(named) == SHIPPED else Path(named).expanduser()

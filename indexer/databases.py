@@ -22,6 +22,34 @@ class DatabaseError(ChartsiftError):
     pass
 
 
+@contextmanager
+def connected(path: Path) -> Iterator[sqlite3.Connection]:
+    with _explaining(path), closing(sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None)) as connection:
+        yield connection
+
+
+def rewrite(connection: sqlite3.Connection) -> None:
+    """Leave no trace of deleted rows: not in a page's spare room, nor in the write-ahead log."""
+    connection.execute("VACUUM")
+    (is_busy, *_) = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if is_busy:
+        raise DatabaseError(
+            "The removed data is no longer found, but a long search or export keeps its bytes in a file. "
+            "The next run erases them."
+        )
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise DatabaseError(
+            f"{path} cannot be used ({getattr(error, 'sqlite_errorname', 'misuse')}). "
+            "Check that the disk has room and that the file is yours and undamaged."
+        ) from None
+
+
 class Database:
     """`folder/NAME.sqlite`, made on first use from `mappings/NAME.sql`."""
 
@@ -47,22 +75,17 @@ class Database:
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
-        try:
+        with _explaining(self.path):
             if not self.path.exists():
                 self._create()
-            with closing(sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None)) as connection:
-                (found,) = connection.execute("PRAGMA user_version").fetchone()
-                if found != self._format:
-                    raise DatabaseError(
-                        f"{self.path} has format {found}, and this chartsift reads format {self._format}. "
-                        "Upgrade chartsift."
-                    )
-                yield connection
-        except sqlite3.DatabaseError as error:
-            raise DatabaseError(
-                f"{self.path} cannot be used ({getattr(error, 'sqlite_errorname', 'misuse')}). "
-                "Check that the disk has room and that the file is yours and undamaged."
-            ) from None
+        with connected(self.path) as connection:
+            (found,) = connection.execute("PRAGMA user_version").fetchone()
+            if found != self._format:
+                raise DatabaseError(
+                    f"{self.path} has format {found}, and this chartsift reads format {self._format}. "
+                    "Upgrade chartsift."
+                )
+            yield connection
 
     def _create(self) -> None:
         """Built aside and then moved in, so that no one opens it half made."""

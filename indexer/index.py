@@ -1,39 +1,31 @@
 """A store together with the workspace that may write to it, and the models it is built with."""
 
-import secrets
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from indexer.codes import CodeBook
-from indexer.context.tagger import SHIPPED_PROFILE, load_tagger
+from indexer.context.tagger import SHIPPED_PROFILE
 from indexer.folder import WorkspaceFolder
-from indexer.loading import IndexReport, Progress, load_notes
-from indexer.models import ModelShelf, kept_ranker
-from indexer.patients import Patient, PatientTable
-from indexer.preparation import Preparer
-from indexer.readers.events import BadRow, Event, ReadDiagnosis, ReadNote, Rejection
-from indexer.readers.sources import Location, ReadOptions, open_sources
-from indexer.store.contract import Store, Writer
-from indexer.store.info import IndexInfo, StoreError
+from indexer.models import ModelShelf, fingerprint
+from indexer.store.contract import Role, Store
+from indexer.store.info import IndexInfo
+from indexer.store.opensearch_settings import OpenSearchSettings
 from indexer.store.sqlite import SqliteStore
 from indexer.upkeep.quarantine import Quarantine
-from indexer.upkeep.runs import LOAD, Run, RunLog
+from indexer.upkeep.rules import Backlog, Change, Step
+from indexer.upkeep.runs import Run, RunLog
 from ranker.compact import SHIPPED_RANKER
-from ranker.errors import ChartsiftError
-from ranker.loading import load_ranker
-
-MAX_WORKERS = 256
 
 
 @dataclass(frozen=True)
-class Activation:
-    notes: int
+class Models:
     profile: str
     ranker: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Status:
     store: str
     patients: int = 0
@@ -44,136 +36,67 @@ class Status:
     ranker: str | None = None
     last_load: str | None = None
     """When the last load that ran to its end finished, in UTC."""
+    sources: dict[str, str] = field(default_factory=dict)
+    """The same for each source."""
+    opt_outs: int = 0
+    shipped: Models | None = None
+    """This release's own models."""
+    previous: Models | None = None
+    """What a rollback would go back to."""
+    warnings: list[str] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
+
+    def hours_since_stalest_load(self) -> float:
+        ages = (datetime.now(UTC) - datetime.fromisoformat(at) for at in self.sources.values())
+        return max((age / timedelta(hours=1) for age in ages), default=math.inf)
 
 
 class Index:
-    def __init__(self, folder: Path, address: str | None) -> None:
+    def __init__(
+        self, folder: Path, address: str | None, settings: Mapping[str, object] | None = None
+    ) -> None:
         self.folder = folder
-        self.store = _open_store(folder, address)
+        self.embedded_folder = folder / "index"
+        self.is_remote = bool(address)
+        self.store = _opensearch(address, settings or {}) if address else SqliteStore(self.embedded_folder)
         self.models = ModelShelf(folder / "models")
-        self._folder = WorkspaceFolder(folder)
-        self.runs = RunLog(self._folder)
+        self.home = WorkspaceFolder(folder)
+        self.runs = RunLog(self.home)
         self.quarantine = Quarantine(folder)
 
-    def load(
-        self, locations: Sequence[Location], options: ReadOptions, workers: int, progress: Progress
-    ) -> IndexReport:
-        _check_workers(workers)
-        events = open_sources(locations, options)
-        with self._folder.sole_writer(), self.runs.recording(LOAD, options.source) as run:
-            info = self._own_info()
-            if info is None:
-                info = self._describe(SHIPPED_PROFILE, SHIPPED_RANKER)
-                with self.store.new_generation(info):
-                    pass
-            with self.store.writer(info) as writer:
-                rows = self._notes(events, run.id)
-                report = load_notes(rows, writer, self._preparer(info), workers, progress)
-            run.counts = {name: count for name, count in vars(report).items() if isinstance(count, int)}
-            return report
-
-    def _notes(self, events: Iterable[Event], run: int) -> Iterator[ReadNote | Rejection]:
-        patients, diagnoses = [], []
-        for event in events:
-            if isinstance(event, ReadNote):
-                yield event
-            elif isinstance(event, BadRow):
-                self.quarantine.add(run, event)
-                yield event.rejection
-            elif isinstance(event, Patient):
-                patients.append(event)
-            elif isinstance(event, ReadDiagnosis):
-                diagnoses.append((event.patient_id, event.diagnosis))
-        PatientTable(self.folder).put(patients)
-        CodeBook(self.folder).put(diagnoses)
-
-    def activate(
-        self, profile: Path | None, ranker: Path | None, workers: int, progress: Progress
-    ) -> Activation:
-        """Rebuild from the stored notes with another model. Searches use the old index until the new is whole."""
-        _check_workers(workers)
-        if profile:
-            load_tagger(profile)  # refuse a folder that is no model before copying it
-        if ranker:
-            load_ranker(ranker)
-        with self._folder.sole_writer():
-            old = self._own_info()
-            new = self._describe(
-                profile or (self.models.find(old.profile) if old else SHIPPED_PROFILE),
-                ranker or (self.models.find(old.ranker) if old else SHIPPED_RANKER),
-            )
-            with self.store.new_generation(new) as writer:
-                notes = self._copy_notes(old, new, writer, workers, progress) if old else 0
-        return Activation(notes, new.profile, new.ranker)
-
     def status(self) -> Status:
-        info = self.store.info()
-        if info is None:
-            return Status(self.store.name, runs=self.runs.latest())
+        backlog = Backlog(self.folder)
+        status = Status(self.store.name, opt_outs=backlog.opt_out_count(), runs=self.runs.latest())
+        status.last_load, status.sources = self.runs.last_load(), self.runs.last_loads()
+        status.shipped = Models(fingerprint(SHIPPED_PROFILE), fingerprint(SHIPPED_RANKER))
+        if not (info := self.store.info()):
+            return status
+        status.format, status.profile, status.ranker = info.format, info.profile, info.ranker
         with self.store.snapshot(info) as snapshot:
-            notes, sentences, _ = snapshot.totals()
-            patients = len(snapshot.patient_ids())
-        return Status(
-            self.store.name,
-            patients,
-            notes,
-            sentences,
-            info.format,
-            info.profile,
-            info.ranker,
-            self.runs.last_load(),
-            self.runs.latest(),
+            status.notes, status.sentences, _ = snapshot.totals()
+            status.patients = len(snapshot.patient_ids())
+        generations = self.store.generations(self.home.id)
+        if previous := generations.get(Role.PREVIOUS):
+            status.previous = Models(previous.profile, previous.ranker)
+        if not self.home.is_being_written():
+            status.warnings = _unfinished_work(backlog, generations)
+        return status
+
+
+def _unfinished_work(backlog: Backlog, generations: dict[Role, IndexInfo]) -> list[str]:
+    places = [Backlog.WORKSPACE, *(info.generation for info in generations.values())]
+    owed = ((Step.APPLIED, Change.MERGE), (Step.PURGED, Change.ERASE))
+    warnings = []
+    if any(backlog.waiting(place, *each) for place in places for each in owed):
+        warnings.append("An opt-out, patient deletion or merge is unfinished. The next run finishes it.")
+    if Role.UNFINISHED in generations:
+        warnings.append(
+            "A rebuild or restore is unfinished. Run it again, or drop it with `chartsift prune`."
         )
-
-    def _copy_notes(
-        self, old: IndexInfo, new: IndexInfo, writer: Writer, workers: int, progress: Progress
-    ) -> int:
-        with self.store.writer(old) as current:
-            expected = current.flush()  # a killed run may have left notes that no snapshot shows yet
-        done = 0
-        with self.store.snapshot(old) as snapshot:
-            for batch in self._preparer(new).prepare_all(
-                (stored.note for stored in snapshot.notes()), workers
-            ):
-                writer.put(batch)
-                done += len(batch)
-                progress(done)
-        if (built := writer.flush()) != expected:
-            raise StoreError(
-                f"The new index has {built:,} of {expected:,} notes, so the old one stays in use."
-            )
-        return built
-
-    def _own_info(self) -> IndexInfo | None:
-        info = self.store.info()
-        if info and info.owner != self._folder.id:
-            raise ChartsiftError(
-                f"{self.store.name} belongs to another workspace than {self._folder.path}. "
-                "Write from the workspace that created it, or choose another index name."
-            )
-        return info
-
-    def _describe(self, profile: Path, ranker: Path) -> IndexInfo:
-        profile_name, ranker_name = self.models.keep(profile), self.models.keep(ranker)
-        model = kept_ranker(self.models.find(ranker_name))
-        generation = secrets.token_hex(6)
-        return IndexInfo(
-            generation, self._folder.id, profile_name, ranker_name, model.dimensions, model.vector_type
-        )
-
-    def _preparer(self, info: IndexInfo) -> Preparer:
-        return Preparer(self.models.find(info.profile), self.models.find(info.ranker))
+    return warnings
 
 
-def _open_store(folder: Path, address: str | None) -> Store:
-    if not address:
-        return SqliteStore(folder / "index")
+def _opensearch(address: str, settings: Mapping[str, object]) -> Store:
     from indexer.store.opensearch import OpenSearchStore  # its client is slow to import
 
-    return OpenSearchStore(address)
-
-
-def _check_workers(workers: int) -> None:
-    if not 1 <= workers <= MAX_WORKERS:
-        raise ChartsiftError(f"The number of workers must be from 1 to {MAX_WORKERS}.")
+    return OpenSearchStore(address, OpenSearchSettings.read(settings))

@@ -1,82 +1,229 @@
-"""Bring a store up to date with a stream of notes."""
+"""Bring a store up to date with a source: first read all of it, then write what differs."""
 
-import sqlite3
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
-from dataclasses import dataclass, field
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
+from indexer.batches import batches
+from indexer.codes import CodeBook, CodeRow, is_mapped
+from indexer.context.tagger import SHIPPED_PROFILE
+from indexer.index import Index
 from indexer.notes import Note
-from indexer.preparation import Preparer, in_batches
-from indexer.readers.events import ReadNote, Rejection
-from indexer.store.contract import Writer
+from indexer.patients import PatientTable
+from indexer.readers.events import BadRow, Event, Rejection
+from indexer.readers.options import ReadOptions, SqlQuery
+from indexer.readers.sources import Location, open_sources
+from indexer.store.contract import Role, Writer
+from indexer.store.info import IndexInfo
+from indexer.upkeep.effort import Effort
+from indexer.upkeep.job import Job, logged
+from indexer.upkeep.plan import Entry, Fate, empty_plan
+from indexer.upkeep.quarantine import Censor
+from indexer.upkeep.report import IndexReport
+from indexer.upkeep.runs import LOAD, Run
+from indexer.upkeep.settling import DELETED_AT_ONCE, purge, settle
+from indexer.upkeep.side_tables import SideTables
+from indexer.upkeep.snapshots import FullSnapshot, SnapshotError, file_states
+from indexer.upkeep.survey import OPTED_OUT, WITHDRAWN, Survey, as_bad_row
+from ranker.code_shapes import Code, System
+from ranker.compact import SHIPPED_RANKER
+from ranker.errors import ChartsiftError
 
-LISTED_REJECTIONS = 1000
+Locations = str | os.PathLike[str] | SqlQuery | Iterable[str | os.PathLike[str] | SqlQuery]
 
-Progress = Callable[[int], None]
-"""Called with the number of notes dealt with so far."""
-
-
-@dataclass
-class IndexReport:
-    added: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    deleted: int = 0
-    rejected: int = 0
-    rejections: list[Rejection] = field(default_factory=list)
-    """The first thousand."""
-
-    def reject(self, rejection: Rejection) -> None:
-        self.rejected += 1
-        if len(self.rejections) < LISTED_REJECTIONS:
-            self.rejections.append(rejection)
+LISTED_UNMAPPED = 20
+_PATIENTS_AT_ONCE = 10_000
 
 
-def load_notes(
-    rows: Iterable[ReadNote | Rejection], writer: Writer, preparer: Preparer, workers: int, progress: Progress
-) -> IndexReport:
-    report = IndexReport()
-    written = 0
+@dataclass(frozen=True)
+class Source:
+    locations: Sequence[Location]
+    options: ReadOptions
+    snapshot: FullSnapshot | None = None
+    shares_patient_ids: bool = False
 
-    def new_and_changed() -> Iterator[Note]:
-        for batch in in_batches(_first_versions(rows, report)):
-            stored = writer.fingerprints([note.key for note in batch])
-            for note in batch:
-                if note.key not in stored:
-                    report.added += 1
-                    yield note
-                elif stored[note.key] != note.fingerprint:
-                    report.updated += 1
-                    yield note
+    @classmethod
+    def described(
+        cls,
+        paths: Locations,
+        options: Mapping[str, object],
+        snapshot: bool = False,
+        max_shrink: float | None = None,
+        shares_patient_ids: bool = False,
+    ) -> "Source":
+        if max_shrink is not None and not snapshot:
+            raise ChartsiftError("A limit on shrinking applies only to a snapshot.")
+        given = [paths] if isinstance(paths, str | os.PathLike | SqlQuery) else paths
+        locations = [each if isinstance(each, SqlQuery) else Path(each).expanduser() for each in given]
+        whole = FullSnapshot(max_shrink) if snapshot else None
+        return cls(locations, ReadOptions.from_values(options), whole, shares_patient_ids)
+
+    def events(self) -> Iterator[Event]:
+        if self.snapshot is None:
+            return open_sources(self.locations, self.options)
+        return self._from_still_files(file_states(self.locations), open_sources(self.locations, self.options))
+
+    def _from_still_files(self, states: int, events: Iterable[Event]) -> Iterator[Event]:
+        yield from events
+        if file_states(self.locations) != states:
+            raise SnapshotError("it changed while it was being read", "Wait for the export to end.")
+
+
+def load(index: Index, source: Source, effort: Effort) -> IndexReport:
+    name = source.options.source
+    with logged(index, effort, LOAD, name) as (job, run):
+        report = Load(job, run, name).apply(source.events(), source.snapshot, source.shares_patient_ids)
+        purge(job)
+        return report
+
+
+class Load:
+    def __init__(self, job: Job, run: Run, source: str) -> None:
+        self._job, self._run, self._source = job, run, source
+        self._rules = job.rules
+        self._censor = Censor(job.rules.opted_out)
+        self._deleted_patients: set[str] = set()
+
+    def apply(
+        self, events: Iterable[Event], snapshot: FullSnapshot | None = None, shares_ids: bool = False
+    ) -> IndexReport:
+        job = self._job
+        info = job.current() or self._first_generation()
+        if shares_ids and not self._rules.shares_ids(self._source):
+            with job.store.snapshot(info) as view:
+                indexed = view.patient_ids() | SideTables(job.index.folder).patient_ids()
+            self._rules.share_ids(self._source, indexed)
+            self._rules.save()
+        settled = settle(job)
+        with empty_plan(job.scratch) as plan:
+            survey = Survey(self._source, self._rules, plan, self._set_aside)
+            report = survey.report
+            try:
+                with job.store.writer(info) as writer:
+                    survey.read(events, writer, job.effort.progress)
+                    if snapshot:
+                        snapshot.plan_deletions(survey, writer)
+                    self._record_rules(survey, writer)
+                    self._delete(survey, writer)
+                    self._write_notes(survey, info, writer)
+                self._write_patients(survey)
+                settled += settle(job)
+                self._write_diagnoses(survey, snapshot)
+                report.deleted += settled["deleted"]
+                report.moved += settled["moved"]
+            finally:
+                self._run.counts = report.counts()
+        if report.rejected:
+            report.quarantine = str(job.index.quarantine.path(self._run.id))
+        self._run.message = " ".join(report.warnings) or None
+        return report
+
+    def _first_generation(self) -> IndexInfo:
+        info = self._job.describe(SHIPPED_PROFILE, SHIPPED_RANKER)
+        self._job.create(info)
+        self._job.store.promote(info)
+        return info
+
+    def _set_aside(self, rows: list[BadRow]) -> None:
+        self._job.index.quarantine.add(self._run.id, rows, self._censor)
+
+    def _record_rules(self, survey: Survey, writer: Writer) -> None:
+        for patient in survey.plan.patients() if self._rules.mrns else ():
+            self._rules.bar_by_mrn(patient)
+        # Deleting a record that was merged away must not take the survivor's with it.
+        deleted = self._deleted_patients = {p for p in survey.deleted_patients if self._rules.resolve(p) == p}
+        present = SideTables(self._job.index.folder).mentioned(deleted) if deleted else set()
+        present |= {patient_id for patient_id in deleted - present if writer.keys_of([patient_id])}
+        self._rules.save(present | survey.misfiled)
+
+    def _reason_to_leave_out(self, patient_id: str) -> str | None:
+        if self._rules.bars(patient_id):
+            return OPTED_OUT
+        return WITHDRAWN if self._rules.resolve(patient_id) in self._deleted_patients else None
+
+    def _delete(self, survey: Survey, writer: Writer) -> None:
+        """Other generations lose a changed note first, so none ever holds one that the current does not."""
+        for role, info in self._job.generations().items():
+            if role is not Role.CURRENT:
+                with self._job.store.writer(info) as other:
+                    for keys in batches(survey.plan.held_keys(Fate.DELETE, Fate.WRITE), DELETED_AT_ONCE):
+                        other.delete(keys)
+        for keys in batches(survey.plan.held_keys(Fate.DELETE), DELETED_AT_ONCE):
+            writer.delete(keys)
+            survey.report.deleted += len(keys)
+
+    def _write_notes(self, survey: Survey, info: IndexInfo, writer: Writer) -> None:
+        report, in_flight = survey.report, dict[str, Entry]()
+
+        def wanted() -> Iterator[Note]:
+            for note, entry in survey.plan.to_write():
+                if reason := self._reason_to_leave_out(note.patient_id):
+                    report.exclude(reason)
+                    if entry.held:
+                        writer.delete([note.key])
+                        report.deleted += 1
                 else:
-                    report.unchanged += 1
-            progress(written + report.unchanged + report.rejected)
+                    in_flight[note.key] = entry
+                    yield note.under(self._rules.resolve(note.patient_id))
 
-    for prepared in preparer.prepare_all(new_and_changed(), workers):
-        writer.put(prepared)
-        written += len(prepared)
-        progress(written + report.unchanged + report.rejected)
-    return report
+        for batch in self._job.prepared(info, wanted()):
+            refused = writer.put(batch)
+            for note in (prepared.stored.note for prepared in batch):
+                entry = in_flight.pop(note.key)
+                if note.key in refused:
+                    rejection = Rejection(
+                        entry.file, entry.line, f"the store refused it ({refused[note.key]})"
+                    )
+                    report.reject(rejection)
+                    self._set_aside([as_bad_row(note, rejection)])
+                elif entry.held:
+                    report.updated += 1
+                else:
+                    report.added += 1
+            done = report.added + report.updated + report.unchanged + report.excluded + report.rejected
+            self._job.effort.progress(done)
+
+    def _write_patients(self, survey: Survey) -> None:
+        table = PatientTable(self._job.index.folder)
+        wanted = (row for row in survey.plan.patients() if not self._reason_to_leave_out(row.patient_id))
+        for some in batches(wanted, _PATIENTS_AT_ONCE):
+            table.put(some)
+            survivors = ((row.patient_id, self._rules.resolve(row.patient_id)) for row in some)
+            table.inherit({retired: survivor for retired, survivor in survivors if retired != survivor})
+            survey.report.patients += len(some)
+
+    def _write_diagnoses(self, survey: Survey, snapshot: FullSnapshot | None) -> None:
+        def rows() -> Iterator[CodeRow]:
+            for patient_id, date, system, code in survey.plan.diagnoses():
+                if not self._reason_to_leave_out(patient_id):
+                    yield self._rules.resolve(patient_id), date, system, code
+
+        report, book = survey.report, CodeBook(self._job.index.folder)
+        codes = Counter((system, code) for _, _, system, code in rows())
+        if not codes:
+            return
+        held = book.count(self._source)
+        report.diagnoses_added = book.put(self._source, rows())
+        unmapped = Counter(
+            {f"{s} {c}": n for (s, c), n in codes.items() if not is_mapped(Code(System(s), c))}
+        )
+        report.unmapped, report.commonest_unmapped = (
+            unmapped.total(),
+            dict(unmapped.most_common(LISTED_UNMAPPED)),
+        )
+        if snapshot and held:
+            allows = partial(_may_lose, snapshot, held, bool(survey.rejected_others))
+            report.diagnoses_deleted, withheld = book.keep_only(self._source, rows(), allows)
+            if withheld:
+                report.withheld += withheld
+                report.warnings.append(
+                    f"The snapshot lacks {withheld:,} of {held:,} stored diagnoses, and none was deleted. "
+                    "Mend any rejected rows, or raise --max-shrink."
+                )
 
 
-def _first_versions(rows: Iterable[ReadNote | Rejection], report: IndexReport) -> Iterator[Note]:
-    """Each id's first note. A different note under the same id is rejected: neither is known to be the newer."""
-    with closing(sqlite3.connect("")) as seen:  # spills to a temporary file, so it holds only hashes
-        seen.execute("CREATE TABLE seen (key PRIMARY KEY, fingerprint, place) WITHOUT ROWID")
-        for row in rows:
-            if isinstance(row, Rejection):
-                report.reject(row)
-                continue
-            note = row.note
-            earlier = seen.execute(
-                "SELECT fingerprint, place FROM seen WHERE key = ?", (note.key,)
-            ).fetchone()
-            if earlier is None:
-                place = f"{row.file}, line {row.line}"
-                seen.execute("INSERT INTO seen VALUES (?, ?, ?)", (note.key, note.fingerprint, place))
-                yield note
-            elif earlier[0] == note.fingerprint:
-                report.unchanged += 1
-            else:
-                reason = f"a different note has this note_id ({earlier[1]}); give each note its own"
-                report.reject(Rejection(row.file, row.line, reason))
+def _may_lose(snapshot: FullSnapshot, held: int, has_rejected_rows: bool, lost: int) -> bool:
+    return not has_rejected_rows and snapshot.allows(lost, held)

@@ -3,7 +3,7 @@
 import json
 import struct
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
 
@@ -27,12 +27,15 @@ class Note:
     @cached_property
     def key(self) -> str:
         """The same for every version of one note. It is a hash, so that a store's own logs show no id."""
-        return _hash(self.source, self.note_id)
+        return note_key(self.source, self.note_id)
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes when any field does."""
         return _hash(self.patient_id, self.text, self.date, self.note_type, self.encounter_id)
+
+    def under(self, patient_id: str) -> "Note":
+        return self if patient_id == self.patient_id else replace(self, patient_id=patient_id)
 
 
 NOTE_FIELDS = ("note_id", "patient_id", "text", "date", "note_type", "encounter_id", "source")
@@ -69,6 +72,10 @@ def pack_annotation(sentences: list[Sentence], scopes: list[Scope], stem_codes: 
     layout = "\n".join(json.dumps(part, separators=(",", ":")) for part in (sentences, scopes))
     packed = zlib.compress(layout.encode())
     return _LENGTH.pack(len(packed)) + packed + stem_codes
+
+
+def note_key(source: str, note_id: str) -> str:
+    return _hash(source, note_id)
 
 
 def _hash(*fields: str | None) -> str:

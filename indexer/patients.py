@@ -1,7 +1,7 @@
 """The optional patient table: names, birth dates, sexes and other ids."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,8 +63,31 @@ class PatientTable:
             for patient in patients:
                 row = (patient.patient_id, patient.name, patient.birth_date, patient.sex)
                 connection.execute("INSERT OR REPLACE INTO patients VALUES (?, ?, ?, ?)", row)
-                connection.execute("DELETE FROM aliases WHERE patient_id = ?", row[:1])
+                connection.execute("UPDATE aliases SET is_mrn = 0 WHERE patient_id = ?", row[:1])
+                connection.execute("DELETE FROM aliases WHERE patient_id = ? AND NOT from_merge", row[:1])
                 connection.executemany(
-                    "INSERT INTO aliases VALUES (?, ?, ?)",
+                    "INSERT INTO aliases VALUES (?, ?, ?, 0) ON CONFLICT DO UPDATE SET is_mrn = excluded.is_mrn",
                     ((a, patient.patient_id, a == patient.mrn) for a in {patient.mrn, *patient.aliases} if a),
                 )
+
+    def inherit(self, survivors: Mapping[str, str]) -> None:
+        """Let each survivor of a merge be found by the retired id and its aliases, and drop the retired row."""
+        with self._database.writing() as connection:
+            for pair in survivors.items():
+                connection.execute(
+                    "INSERT INTO aliases SELECT alias, ?2, 0, 1 FROM "
+                    "(SELECT alias FROM aliases WHERE patient_id = ?1 UNION SELECT ?1) WHERE true "
+                    "ON CONFLICT DO UPDATE SET from_merge = 1",
+                    pair,
+                )
+                connection.execute(
+                    "UPDATE OR IGNORE patients SET patient_id = ?2 WHERE patient_id = ?1", pair
+                )
+                for table in ("aliases", "patients"):
+                    connection.execute(f"DELETE FROM {table} WHERE patient_id = ?", pair[:1])
+
+    def disinherit(self, survivor: str) -> None:
+        with self._database.writing() as connection:
+            connection.execute(
+                "DELETE FROM aliases WHERE patient_id = ? AND from_merge AND NOT is_mrn", (survivor,)
+            )

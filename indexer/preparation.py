@@ -1,14 +1,20 @@
 """Split, tag and embed notes, in batches and in as many processes as asked for."""
 
 import multiprocessing
+import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
+from indexer.batches import batches
 from indexer.models import kept_ranker, kept_tagger
 from indexer.notes import Note
 from indexer.store.contract import PreparedNote
@@ -17,19 +23,6 @@ from ranker.errors import ChartsiftError
 
 _BATCH_NOTES = 500
 _BATCH_CHARACTERS = 400_000
-
-
-def in_batches(notes: Iterable[Note]) -> Iterator[list[Note]]:
-    batch: list[Note] = []
-    characters = 0
-    for note in notes:
-        batch.append(note)
-        characters += len(note.text)
-        if len(batch) == _BATCH_NOTES or characters >= _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
 
 
 @dataclass(frozen=True)
@@ -50,19 +43,37 @@ class Preparer:
 
     def prepare_all(self, notes: Iterable[Note], workers: int) -> Iterator[list[PreparedNote]]:
         """Batches in the notes' order. Only a few are in flight, so memory stays flat."""
-        if workers == 1:
-            yield from map(self.prepare, in_batches(notes))
+        later = batches(notes, _BATCH_NOTES, _BATCH_CHARACTERS, lambda note: len(note.text))
+        first = list(islice(later, 2))
+        if workers == 1 or len(first) < 2:
+            yield from map(self.prepare, chain(first, later))
             return
         waiting: deque[Future[list[PreparedNote]]] = deque()
         try:
-            with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-                for batch in in_batches(notes):
+            with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker) as pool:
+                for batch in chain(first, later):
                     waiting.append(pool.submit(self.prepare, batch))
-                    if len(waiting) > workers:
+                    if len(waiting) > 2 * workers:
                         yield waiting.popleft().result()
-                yield from (future.result() for future in waiting)
+                while waiting:
+                    yield waiting.popleft().result()
         except BrokenProcessPool:
             raise ChartsiftError(
                 "A worker process died. Check the memory that is free, and that a script which asks for "
                 'workers does so under `if __name__ == "__main__":`. Then run it again.'
             ) from None
+
+
+def _start_worker() -> None:
+    """A worker uses one core, leaves Ctrl-C to its parent, and does not outlive it."""
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    threadpool_limits(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

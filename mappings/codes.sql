@@ -3,5 +3,6 @@ CREATE TABLE codes (
     date TEXT,
     system TEXT,
     code TEXT,
-    PRIMARY KEY (patient_id, date, system, code)
+    source TEXT,
+    PRIMARY KEY (patient_id, date, system, code, source)
 ) WITHOUT ROWID;

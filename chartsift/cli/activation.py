@@ -1,7 +1,7 @@
-"""context activate and ranker activate."""
+"""rebuild, rollback, prune, context activate and ranker activate."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -15,32 +15,64 @@ from chartsift.cli.options import (
     WorkspaceOption,
     emit,
 )
+from chartsift.cli.upkeep_output import say, show_activation
 
-if TYPE_CHECKING:
-    from indexer.index import Activation
+_MODEL = "The model's folder, or `shipped` for this release's own."
 
-ModelArgument = Annotated[
-    Path, typer.Argument(help="The model's folder, or `shipped` for this release's own.")
-]
+app = typer.Typer()
 
 
 def activate(
     invocation: typer.Context,
-    model: ModelArgument,
+    model: Annotated[Path, typer.Argument(help=_MODEL)],
     workers: WorkersOption = 1,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     store: StoreOption = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Rebuild the index from its stored notes with this model. Searches go on meanwhile."""
+    is_profile = invocation.parent is not None and invocation.parent.info_name == "context"
+    rebuild(model if is_profile else None, None if is_profile else model, workers, workspace, store, output)
+
+
+@app.command()
+def rebuild(
+    profile: Annotated[Path | None, typer.Option(help=_MODEL)] = None,
+    ranker: Annotated[Path | None, typer.Option(help=_MODEL)] = None,
+    workers: WorkersOption = 1,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    store: StoreOption = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Build a new index from the stored notes, check it and swap to it. Searches go on meanwhile."""
     from chartsift.cli import display
 
-    def render(result: "Activation") -> None:
-        notes = display.counted(result.notes, "note")
-        display.say(f"{notes} rebuilt with profile {result.profile} and ranker {result.ranker}")
-
-    is_profile = invocation.parent is not None and invocation.parent.info_name == "context"
     with chartsift.Workspace(workspace, store) as opened, display.note_progress("Rebuilt") as progress:
-        rebuild = opened.activate_profile if is_profile else opened.activate_ranker
-        result = rebuild(None if model == Path("shipped") else model, workers=workers, progress=progress)
-    emit(result, output, render)
+        result = opened.rebuild(profile, ranker, workers=workers, progress=progress)
+    emit(result, output, show_activation)
+
+
+@app.command()
+def rollback(
+    workers: WorkersOption = 1,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    store: StoreOption = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Go back to the models from before the last rebuild. The notes stay as they are now."""
+    from chartsift.cli import display
+
+    with chartsift.Workspace(workspace, store) as opened, display.note_progress("Rebuilt") as progress:
+        result = opened.rollback(workers=workers, progress=progress)
+    emit(result, output, show_activation)
+
+
+@app.command()
+def prune(
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    store: StoreOption = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Free the space of the index kept for a rollback, and of any unfinished one."""
+    with chartsift.Workspace(workspace, store) as opened:
+        emit({"deleted": opened.prune()}, output, lambda result: say(f"Indexes deleted: {result['deleted']}"))

@@ -10,7 +10,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from indexer.loading import Progress as ProgressCallback
+    from indexer.upkeep.effort import Progress as ProgressCallback
     from query_api.cohort.evaluation import Reading
     from query_api.cohort.report import Report
     from query_api.evidence.ranking import Evidence, EvidenceHit

@@ -1,12 +1,12 @@
-"""index and status."""
+"""index, nightly and verify."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import chartsift
+from chartsift.cli import reading
 from chartsift.cli.options import (
     DEFAULT_WORKSPACE,
     Format,
@@ -16,55 +16,154 @@ from chartsift.cli.options import (
     WorkspaceOption,
     emit,
 )
+from chartsift.cli.preview import show_preview
+from chartsift.cli.upkeep_output import FAILED, PARTIAL
 
 if TYPE_CHECKING:
-    from indexer.index import Status
-    from indexer.loading import IndexReport
+    from indexer.upkeep.config import Config
 
-SOME_ROWS_REJECTED = 3
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show how it would be read, and index nothing.")]
 
 app = typer.Typer()
 
 
 @app.command()
 def index(
-    paths: Annotated[list[Path], typer.Argument(help="CSV or JSON Lines with note_id, patient_id and text.")],
+    invocation: typer.Context,
+    paths: reading.Paths = None,
+    sql: reading.Sql = None,
+    dry_run: DryRun = False,
     workers: WorkersOption = 1,
-    date_order: Annotated[str | None, typer.Option(help="dmy or mdy, for dates like 03/04/2021.")] = None,
+    snapshot: Annotated[
+        bool, typer.Option("--snapshot", help="Delete the notes that the source lacks.")
+    ] = False,
+    max_shrink: Annotated[
+        float | None, typer.Option(help="The percentage a snapshot may delete (5).")
+    ] = None,
+    source: reading.Source = None,
+    shared_patient_ids: Annotated[
+        bool,
+        typer.Option("--shared-patient-ids", help="The named source uses the hospital's common patient ids."),
+    ] = False,
+    map: reading.Map = None,
+    date_order: reading.DateOrder = None,
+    code_system: reading.CodeSystem = None,
+    encoding: reading.Encoding = None,
+    sheet: reading.Sheet = None,
+    path_pattern: reading.PathPattern = None,
+    line_joiner: reading.LineJoiner = None,
+    hl7_note_id: reading.Hl7NoteId = None,
+    hl7_authority: reading.Hl7Authority = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     store: StoreOption = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Add notes to the index, and replace those that changed."""
-    from chartsift.cli import display
+    """Load notes, patients and diagnoses. Only what is new or changed is processed."""
+    from chartsift.cli import display, upkeep_output
 
-    def render(report: "IndexReport") -> None:
-        counts = ("added", "updated", "unchanged", "deleted", "rejected")
-        display.say(", ".join(f"{getattr(report, name):,} {name}" for name in counts))
-
+    if not (paths or sql):
+        raise typer.BadParameter("Name a file or folder, or give --sql.")
+    locations, options = reading.locations(paths, sql), reading.reading_options(invocation)
+    if dry_run:
+        emit(preview := chartsift.Workspace.preview(locations, **options), output, show_preview)
+        raise typer.Exit(PARTIAL if preview.rejected else 0)
+    how: dict[str, Any] = {
+        "snapshot": snapshot,
+        "max_shrink": max_shrink,
+        "shared_patient_ids": shared_patient_ids,
+    }
     with chartsift.Workspace(workspace, store) as opened, display.note_progress("Indexed") as progress:
-        report = opened.index(paths, workers=workers, date_order=date_order, progress=progress)
-    for rejection in report.rejections:
-        display.say(f"{rejection.file}, line {rejection.line}: {rejection.reason}", stderr=True)
-    if unlisted := report.rejected - len(report.rejections):
-        display.say(f"{display.counted(unlisted, 'more row')} rejected", stderr=True)
-    emit(report, output, render)
-    if report.rejected:
-        raise typer.Exit(SOME_ROWS_REJECTED)
+        report = opened.index(locations, workers=workers, progress=progress, **how | options)
+    upkeep_output.show_problems(report)
+    emit(report, output, upkeep_output.show_load)
+    raise typer.Exit(PARTIAL if report.is_partial else 0)
 
 
 @app.command()
-def status(
+def nightly(
+    invocation: typer.Context,
+    config: Annotated[Path, typer.Argument(help="A TOML file that lists the sources.")],
+    dry_run: DryRun = False,
+    workers: WorkersOption = 1,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     store: StoreOption = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Show what is indexed, and with which models."""
+    """Apply the opt-out list and load every source of a config file. Exits 0, 3 (partial) or 1 (failed)."""
+    from chartsift.cli import display, upkeep_output
+    from indexer.readers.sources import Preview, preview
+    from indexer.upkeep.config import Config
+    from indexer.upkeep.effort import Effort
+    from indexer.upkeep.nightly import run_nightly
+    from indexer.upkeep.runs import Outcome
 
-    def render(result: "Status") -> None:
-        for name, value in asdict(result).items():
-            if value is not None and name != "runs":
-                typer.echo(f"{name:<10} {value:,}" if isinstance(value, int) else f"{name:<10} {value}")
+    settings = Config(config)
+    if dry_run:
+        previews = [preview(source.locations, source.options) for source in settings.sources()]
+        totals = {name: sum(getattr(p, name) for p in previews) for name in ("notes", "patients", "rejected")}
+        whole = Preview([file for each in previews for file in each.files], **totals)
+        emit(whole, output, show_preview)
+        raise typer.Exit(PARTIAL if whole.rejected else 0)
+    workers = workers if _is_typed(invocation, "workers") else settings.workers
+    with _configured(invocation, settings) as opened, display.note_progress("Indexed") as progress:
+        report = run_nightly(opened.desk.index, settings, Effort(workers, progress))
+    upkeep_output.show_nightly_problems(report)
+    emit(report, output, upkeep_output.show_nightly)
+    raise typer.Exit({Outcome.FAILED: FAILED, Outcome.PARTIAL: PARTIAL}.get(report.outcome, 0))
 
-    with chartsift.Workspace(workspace, store) as opened:
-        emit(opened.status(), output, render)
+
+@app.command()
+def verify(
+    invocation: typer.Context,
+    paths: reading.Paths = None,
+    sql: reading.Sql = None,
+    config: Annotated[Path | None, typer.Option(help="Compare with the sources of a nightly config.")] = None,
+    snapshot: Annotated[
+        bool, typer.Option("--snapshot", help="A note that the source lacks is a fault.")
+    ] = False,
+    source: reading.Source = None,
+    map: reading.Map = None,
+    date_order: reading.DateOrder = None,
+    code_system: reading.CodeSystem = None,
+    encoding: reading.Encoding = None,
+    sheet: reading.Sheet = None,
+    path_pattern: reading.PathPattern = None,
+    line_joiner: reading.LineJoiner = None,
+    hl7_note_id: reading.Hl7NoteId = None,
+    hl7_authority: reading.Hl7Authority = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+    store: StoreOption = None,
+    output: FormatOption = Format.TEXT,
+) -> None:
+    """Check the store, and compare it with a source. Changes nothing, and exits 3 if they differ."""
+    from chartsift.cli import display, upkeep_output
+    from indexer.loading import Source
+    from indexer.upkeep import verification
+    from indexer.upkeep.config import Config
+    from indexer.upkeep.effort import Effort
+
+    settings = Config(config) if config else None
+    sources = list(settings.sources()) if settings else []
+    if paths or sql:
+        sources.append(
+            Source.described(reading.locations(paths, sql), reading.reading_options(invocation), snapshot)
+        )
+    opened = _configured(invocation, settings) if settings else chartsift.Workspace(workspace, store)
+    with opened, display.note_progress("Checked") as progress:
+        result = verification.verify(opened.desk.index, sources, Effort(1, progress))
+    emit(result, output, upkeep_output.show_verification)
+    raise typer.Exit(0 if result.ok else PARTIAL)
+
+
+def _is_typed(invocation: typer.Context, option: str) -> bool:
+    origin = invocation.get_parameter_source(option)
+    return origin is not None and origin.name == "COMMANDLINE"
+
+
+def _configured(invocation: typer.Context, config: "Config") -> "chartsift.Workspace":
+    """The command line wins over the config, and the config over the environment."""
+    folder, store = (
+        invocation.params[option] if configured is None or _is_typed(invocation, option) else configured
+        for option, configured in {"workspace": config.workspace, "store": config.store}.items()
+    )
+    return chartsift.Workspace(folder, store, config.opensearch)

@@ -17,6 +17,7 @@ from chartsift.cli import (
     ranker,
     serve,
     studies,
+    upkeep,
     users,
 )
 from ranker.errors import ChartsiftError
@@ -30,7 +31,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, indexing, queries, studies, labelling, serve):
+for commands in (demo, indexing, queries, studies, labelling, serve, upkeep, activation):
     app.add_typer(commands.app)
 context.app.command()(activation.activate)
 ranker.app.command()(activation.activate)

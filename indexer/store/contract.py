@@ -1,15 +1,24 @@
 """What both stores promise. Query meaning, tagging and ranking live above it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from enum import StrEnum
 from typing import NamedTuple, Protocol, TypeVar
 
-from indexer.notes import StoredNote
+from indexer.notes import Note, StoredNote
 from indexer.store.info import EmptyIndexError, IndexInfo, StoreError
 from indexer.store.snapshot import Snapshot
 
 Answer = TypeVar("Answer")
+
+
+class Role(StrEnum):
+    CURRENT = "current"
+    PREVIOUS = "previous"
+    """Kept for a rollback."""
+    UNFINISHED = "unfinished"
+    """Being filled by a rebuild, or left by one that was stopped."""
 
 
 class PreparedNote(NamedTuple):
@@ -22,15 +31,44 @@ class PreparedNote(NamedTuple):
         return sum(sentence.count(" ") for sentence in self.tokens)
 
 
+class Held(NamedTuple):
+    """Which version of a note is stored."""
+
+    key: str
+    fingerprint: str
+
+
 class Writer(Protocol):
+    """One generation, for the one process that may change it. Its reads see all up to the last `flush`."""
+
     def fingerprints(self, keys: Sequence[str]) -> dict[str, str]:
         """The fingerprint of each of these notes that is stored."""
 
-    def put(self, notes: Sequence[PreparedNote]) -> None:
-        """Add or replace notes. A reader sees a note's old version or its new one, never part of either."""
+    def pages(self, source: str | None = None) -> Iterator[list[Held]]:
+        """Every note, or those of one source. Notes may be written and deleted between two pages."""
 
-    def flush(self) -> int:
-        """Make all writes visible, and count the notes."""
+    def count(self, source: str | None = None) -> int: ...
+
+    def keys_of(self, patient_ids: Collection[str]) -> list[str]: ...
+
+    def notes(self, keys: Sequence[str]) -> Iterator[Note]: ...
+
+    def put(self, notes: Sequence[PreparedNote]) -> dict[str, str]:
+        """Add or replace notes, and return the key of each that the store refuses for good, with the reason.
+
+        A reader sees a note's old version or its new one, never part of either.
+        """
+
+    def delete(self, keys: Sequence[str]) -> None: ...
+
+    def flush(self) -> None:
+        """Make all writes visible."""
+
+    def erase(self) -> None:
+        """Rewrite the store's files so that nothing deleted or replaced is left in them."""
+
+    def faults(self) -> list[str]:
+        """What the engine's own checks find wrong."""
 
 
 class Store(ABC):
@@ -42,17 +80,44 @@ class Store(ABC):
         """Of the current generation; None until there is one."""
 
     @abstractmethod
+    def generations(self, owner: str) -> dict[Role, IndexInfo]:
+        """Those of one workspace."""
+
+    @abstractmethod
+    def layout(self) -> str:
+        """A fingerprint of the schema and settings that `create` would use."""
+
+    @abstractmethod
+    def create(self, info: IndexInfo) -> None:
+        """Make an empty, unfinished generation, in place of any other unfinished one."""
+
+    @abstractmethod
+    def promote(self, info: IndexInfo, taking_from: str | None = None) -> None:
+        """In one step, make a generation the current one, and the current one the only previous one.
+
+        With `taking_from`, the generations of that other workspace are replaced and deleted.
+        """
+
+    @abstractmethod
+    def drop(self, info: IndexInfo) -> None:
+        """Delete a generation that is not the current one."""
+
+    @abstractmethod
     def snapshot(self, info: IndexInfo) -> AbstractContextManager[Snapshot]: ...
 
     @abstractmethod
     def writer(self, info: IndexInfo) -> AbstractContextManager[Writer]: ...
 
     @abstractmethod
-    def new_generation(self, info: IndexInfo) -> AbstractContextManager[Writer]:
-        """An empty index, which replaces the current one in one step if the block ends without an error."""
-
-    @abstractmethod
     def close(self) -> None: ...
+
+    @contextmanager
+    def new_generation(self, info: IndexInfo) -> Iterator[Writer]:
+        """An empty index, which replaces the current one in one step if the block ends without an error."""
+        self.create(info)
+        with self.writer(info) as writer:
+            yield writer
+        self.promote(info)
 
     def require_info(self) -> IndexInfo:
         info = self.info()

@@ -29,6 +29,8 @@ class IndexInfo:
     """The fingerprint of the model behind its vectors."""
     vector_dimensions: int
     vector_type: str
+    layout: str = ""
+    """The fingerprint of the schema and settings that it was created with."""
     format: int = INDEX_FORMAT
 
     @classmethod

@@ -1,15 +1,16 @@
-"""The embedded store: one SQLite file per generation, and a small file that names the current one."""
+"""The embedded store: one SQLite file per generation, and a small file that gives each its role."""
 
 import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
+from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
 
 from indexer.folder import PRIVATE_FILE, PRIVATE_FOLDER, write_record
-from indexer.store.contract import Store, Writer
+from indexer.store.contract import Role, Store, Writer
 from indexer.store.info import IndexInfo, StoreError
 from indexer.store.snapshot import Snapshot
 from indexer.store.sqlite_snapshot import SqliteSnapshot
@@ -21,13 +22,37 @@ _BUSY_SECONDS = 60
 class SqliteStore(Store):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._pointer = folder / "current.json"
+        self._pointer = folder / "generations.json"
         self.name = str(folder)
 
     def info(self) -> IndexInfo | None:
-        if not self._pointer.exists():
-            return None
-        return IndexInfo.from_record(json.loads(self._pointer.read_bytes()), self.name)
+        return self._roles().get(Role.CURRENT)
+
+    def generations(self, owner: str) -> dict[Role, IndexInfo]:
+        return {role: info for role, info in self._roles().items() if info.owner == owner}
+
+    def layout(self) -> str:
+        return sha256(_schema().encode()).hexdigest()[:16]
+
+    def create(self, info: IndexInfo) -> None:
+        self._folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
+        self._path(info).touch(PRIVATE_FILE)
+        with self._connect(info) as connection:
+            connection.executescript(_schema())
+        self._assign(self._roles() | {Role.UNFINISHED: info})
+
+    def promote(self, info: IndexInfo, taking_from: str | None = None) -> None:
+        roles = {
+            role: other
+            for role, other in self._roles().items()
+            if other != info and other.owner == info.owner
+        }
+        if Role.CURRENT in roles:
+            roles[Role.PREVIOUS] = roles[Role.CURRENT]
+        self._assign(roles | {Role.CURRENT: info})
+
+    def drop(self, info: IndexInfo) -> None:
+        self._assign({role: other for role, other in self._roles().items() if other != info})
 
     @contextmanager
     def snapshot(self, info: IndexInfo) -> Iterator[Snapshot]:
@@ -40,22 +65,9 @@ class SqliteStore(Store):
 
     @contextmanager
     def writer(self, info: IndexInfo) -> Iterator[Writer]:
+        self._remove_strays()
         with self._connect(info) as connection:
-            connection.execute("PRAGMA secure_delete = ON")
             yield SqliteWriter(connection)
-
-    @contextmanager
-    def new_generation(self, info: IndexInfo) -> Iterator[Writer]:
-        self._folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
-        self._remove_other_generations()
-        self._path(info).touch(PRIVATE_FILE)
-        try:
-            with self._connect(info) as connection:
-                connection.executescript(files("mappings").joinpath("sqlite.sql").read_text("utf-8"))
-                yield SqliteWriter(connection)
-            write_record(self._pointer, asdict(info))
-        finally:
-            self._remove_other_generations()
 
     def close(self) -> None:
         """No connection outlives its snapshot or writer."""
@@ -63,10 +75,25 @@ class SqliteStore(Store):
     def _path(self, info: IndexInfo) -> Path:
         return self._folder / f"{info.generation}.sqlite"
 
-    def _remove_other_generations(self) -> None:
-        current = self.info()
+    def _roles(self) -> dict[Role, IndexInfo]:
+        try:
+            records = json.loads(self._pointer.read_bytes())
+            return {Role(role): IndexInfo.from_record(record, self.name) for role, record in records.items()}
+        except FileNotFoundError:
+            return {}
+        except (ValueError, TypeError, AttributeError):
+            raise StoreError(
+                f"{self._pointer} is damaged. Restore a backup, or index the notes into a new workspace."
+            ) from None
+
+    def _assign(self, roles: dict[Role, IndexInfo]) -> None:
+        write_record(self._pointer, {role: asdict(info) for role, info in roles.items()})
+        self._remove_strays()
+
+    def _remove_strays(self) -> None:
+        wanted = {info.generation for info in self._roles().values()}
         for path in self._folder.glob("*.sqlite*"):
-            if current is None or path.stem != current.generation:
+            if path.stem not in wanted:
                 with suppress(PermissionError):  # Windows keeps a file that a search still has open
                     path.unlink(missing_ok=True)
 
@@ -80,6 +107,10 @@ class SqliteStore(Store):
                 yield connection
         except sqlite3.DatabaseError as error:
             raise StoreError(
-                f"SQLite failed in {self.name} ({error.sqlite_errorname}). "
+                f"SQLite failed in {self.name} ({getattr(error, 'sqlite_errorname', 'misuse')}). "
                 "Check that the disk has room and that the workspace's files are all there and yours."
             ) from None
+
+
+def _schema() -> str:
+    return files("mappings").joinpath("sqlite.sql").read_text("utf-8")

@@ -1,70 +1,135 @@
 """Writing one generation's SQLite file."""
 
+import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from indexer.store.contract import PreparedNote
+from indexer.databases import rewrite
+from indexer.notes import Note
+from indexer.store.contract import Held, PreparedNote
 from indexer.store.sqlite_snapshot import stored_notes
 from indexer.tokens import sentence_tokens
+
+_PAGE_NOTES = 2000
+_REMEMBERED_TOKENS = 200_000
+_AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class SqliteWriter:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self._execute = connection.execute
+        self._in_vocabulary: set[str] = set()
+        self._execute("PRAGMA secure_delete = ON")
+        self._execute("PRAGMA cache_size = -16000")
 
     def fingerprints(self, keys: Sequence[str]) -> dict[str, str]:
-        lookup = "SELECT key, fingerprint FROM notes WHERE key = ?"
-        return dict(row for key in keys for row in self._connection.execute(lookup, (key,)))
+        return dict(
+            self._execute(f"SELECT key, fingerprint FROM notes WHERE key {_AMONG}", (json.dumps(keys),))
+        )
 
-    def put(self, notes: Sequence[PreparedNote]) -> None:
-        vocabulary = set(" ".join(sentence for note in notes for sentence in note.tokens).split())
+    def pages(self, source: str | None = None) -> Iterator[list[Held]]:
+        following = (
+            "SELECT id, key, fingerprint FROM notes WHERE id > ?1 AND (?2 IS NULL OR source = ?2) "
+            f"ORDER BY id LIMIT {_PAGE_NOTES}"
+        )
+        last = 0
+        while rows := self._execute(following, (last, source)).fetchall():
+            yield [Held(key, fingerprint) for _, key, fingerprint in rows]
+            last = rows[-1][0]
+
+    def count(self, source: str | None = None) -> int:
+        counting = "SELECT count(*) FROM notes WHERE ?1 IS NULL OR source = ?1"
+        return int(self._execute(counting, (source,)).fetchone()[0])
+
+    def keys_of(self, patient_ids: Collection[str]) -> list[str]:
+        rows = self._execute(
+            f"SELECT key FROM notes WHERE patient_id {_AMONG}", (json.dumps([*patient_ids]),)
+        )
+        return [key for (key,) in rows]
+
+    def notes(self, keys: Sequence[str]) -> Iterator[Note]:
+        # One at a time, so that no statement is open while the caller writes.
+        return (
+            stored.note for key in keys for stored in list(stored_notes(self._connection, "key = ?", key))
+        )
+
+    def put(self, notes: Sequence[PreparedNote]) -> dict[str, str]:
+        fresh = set(" ".join(sentence for note in notes for sentence in note.tokens).split())
+        fresh -= self._in_vocabulary
         with self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
+            self._execute("BEGIN IMMEDIATE")
             # FTS5 writes a new segment whenever a row id goes down, so all removals come first.
-            for note in notes:
-                self._remove(note.stored.note.key)
-            for note in notes:
-                self._add(note)
+            self._remove([note.stored.note.key for note in notes])
+            self._add(notes)
             self._connection.executemany(
                 "INSERT OR IGNORE INTO vocabulary VALUES (?, ?)",
-                ((token, token.split("|")[1]) for token in sorted(vocabulary) if "|" in token),
+                ((token, token.split("|")[1]) for token in sorted(fresh) if "|" in token),
             )
+        if len(self._in_vocabulary) > _REMEMBERED_TOKENS:
+            self._in_vocabulary.clear()
+        self._in_vocabulary |= fresh
+        return {}
 
-    def flush(self) -> int:
-        return int(self._connection.execute("SELECT count(*) FROM notes").fetchone()[0])
+    def delete(self, keys: Sequence[str]) -> None:
+        with self._connection:
+            self._execute("BEGIN IMMEDIATE")
+            self._remove(keys)
 
-    def _remove(self, key: str) -> None:
-        execute = self._connection.execute
-        found = execute("SELECT id, first_sentence FROM notes WHERE key = ?", (key,)).fetchone()
-        if found is None:
-            return
-        row_id, first = found
-        (stored,) = stored_notes(self._connection, "id = ?", row_id)
-        # A contentless table forgets a row only when given its exact tokens again.
-        self._connection.executemany(
-            "INSERT INTO words (words, rowid, tokens) VALUES ('delete', ?, ?)",
-            enumerate(sentence_tokens(stored), first),
-        )
-        execute("DELETE FROM sentences WHERE id >= ? AND id < ?", (first, first + len(stored.sentences)))
-        execute("DELETE FROM bodies WHERE id = ?", (row_id,))
-        execute("DELETE FROM notes WHERE id = ?", (row_id,))
+    def flush(self) -> None:
+        """Each write was committed."""
 
-    def _add(self, prepared: PreparedNote) -> None:
-        execute = self._connection.execute
-        stored, note, count = prepared.stored, prepared.stored.note, len(prepared.tokens)
-        (first,) = execute("SELECT 1 + coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()
-        ids = (note.key, note.fingerprint, note.source, note.note_id, note.patient_id)
-        row_id = execute(
-            "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*ids, note.date, note.note_type, note.encounter_id, first, count, prepared.word_count),
-        ).lastrowid
-        execute(
-            "INSERT INTO bodies VALUES (?, ?, ?, ?)",
-            (row_id, note.text, stored.annotation, stored.vectors),
+    def erase(self) -> None:
+        self._in_vocabulary.clear()
+        self._execute("INSERT INTO words (words) VALUES ('optimize')")  # drops the postings of deleted rows
+        self._execute(
+            "DELETE FROM vocabulary WHERE NOT EXISTS "
+            """(SELECT 1 FROM words WHERE words MATCH '"' || replace(token, '"', '""') || '"')"""
         )
-        self._connection.executemany(
-            "INSERT INTO sentences VALUES (?, ?)", ((first + number, row_id) for number in range(count))
+        rewrite(self._connection)
+
+    def faults(self) -> list[str]:
+        if self._execute("PRAGMA quick_check").fetchall() != [("ok",)]:
+            return ["SQLite finds the index file damaged"]
+        self._execute("INSERT INTO words (words) VALUES ('integrity-check')")
+        counts = self._execute(
+            "SELECT total(sentence_count), (SELECT count(*) FROM sentences), (SELECT count(*) FROM words) FROM notes"
+        ).fetchone()
+        return [] if len(set(counts)) == 1 else ["the notes and their searchable sentences differ in number"]
+
+    def _remove(self, keys: Sequence[str]) -> None:
+        found = f"SELECT first_sentence, sentence_count, id FROM notes WHERE key {_AMONG} ORDER BY 1"
+        for first, count, row_id in self._execute(found, (json.dumps(keys),)).fetchall():
+            (stored,) = stored_notes(self._connection, "id = ?", row_id)
+            # A contentless table forgets a row only when given its exact tokens again.
+            self._connection.executemany(
+                "INSERT INTO words (words, rowid, tokens) VALUES ('delete', ?, ?)",
+                enumerate(sentence_tokens(stored), first),
+            )
+            self._execute("DELETE FROM sentences WHERE id >= ? AND id < ?", (first, first + count))
+            self._execute("DELETE FROM bodies WHERE id = ?", (row_id,))
+            self._execute("DELETE FROM notes WHERE id = ?", (row_id,))
+
+    def _add(self, notes: Sequence[PreparedNote]) -> None:
+        (first,) = self._execute("SELECT 1 + coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()
+        owners: list[int | None] = []
+        for prepared in notes:
+            stored, note, count = prepared.stored, prepared.stored.note, len(prepared.tokens)
+            ids = (note.key, note.fingerprint, note.source, note.note_id, note.patient_id)
+            sizes = (first + len(owners), count, prepared.word_count)
+            row_id = self._execute(
+                "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*ids, note.date, note.note_type, note.encounter_id, *sizes),
+            ).lastrowid
+            self._execute(
+                "INSERT INTO bodies VALUES (?, ?, ?, ?)",
+                (row_id, note.text, stored.annotation, stored.vectors),
+            )
+            owners += [row_id] * count
+        self._execute(
+            "INSERT INTO sentences SELECT ? + key, value FROM json_each(?)", (first, json.dumps(owners))
         )
+        sentences = (sentence for prepared in notes for sentence in prepared.tokens)
         self._connection.executemany(
-            "INSERT INTO words (rowid, tokens) VALUES (?, ?)", enumerate(prepared.tokens, first)
+            "INSERT INTO words (rowid, tokens) VALUES (?, ?)", enumerate(sentences, first)
         )

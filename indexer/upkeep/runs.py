@@ -18,7 +18,7 @@ class Outcome(StrEnum):
     RUNNING = "running"
     SUCCESS = "success"
     PARTIAL = "partial"
-    """It ran to its end, and some rows were rejected."""
+    """It ran to its end, but rejected some rows or withheld a snapshot's deletions."""
     FAILED = "failed"
     INTERRUPTED = "interrupted"
 
@@ -34,9 +34,20 @@ class Run:
     counts: dict[str, int] = field(default_factory=dict)
     message: str | None = None
 
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.counts.get("rejected") or self.counts.get("withheld"))
+
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def explained(error: Exception) -> str:
+    """Only our own messages are known to quote no note."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}."
+    return str(error) if isinstance(error, ChartsiftError) else type(error).__name__
 
 
 class RunLog:
@@ -44,10 +55,12 @@ class RunLog:
         self._folder = folder
         self._database = Database(folder.path, "runs")
 
-    def latest(self, limit: int = 10) -> list[Run]:
+    def latest(self, limit: int = 10, offset: int = 0) -> list[Run]:
         """Newest first."""
         with self._database.reading() as connection:
-            rows = connection.execute("SELECT * FROM runs ORDER BY id DESC LIMIT ?", (limit,)).fetchall()
+            rows = connection.execute(
+                "SELECT * FROM runs ORDER BY id DESC LIMIT ? OFFSET ?", (limit, offset)
+            ).fetchall()
         runs = [
             Run(number, kind, source, started, finished, Outcome(outcome), json.loads(counts), message)
             for number, kind, source, started, finished, outcome, counts, message in rows
@@ -84,15 +97,15 @@ class RunLog:
         try:
             yield run
         except Exception as error:
-            run.message = str(error) if isinstance(error, ChartsiftError) else type(error).__name__
+            run.message = explained(error)
             with suppress(DatabaseError):  # on a full disk, the first error is the one to show
                 self._finish(run, Outcome.FAILED)
             raise
-        self._finish(run, Outcome.PARTIAL if run.counts.get("rejected") else Outcome.SUCCESS)
+        self._finish(run, Outcome.PARTIAL if run.is_partial else Outcome.SUCCESS)
 
     def _finish(self, run: Run, outcome: Outcome) -> None:
         with self._database.writing() as connection:
             connection.execute(
-                "UPDATE runs SET finished_at = ?, outcome = ?, counts = ?, message = ? WHERE id = ?",
-                (now(), outcome, json.dumps(run.counts), run.message, run.id),
+                "UPDATE runs SET kind = ?, finished_at = ?, outcome = ?, counts = ?, message = ? WHERE id = ?",
+                (run.kind, now(), outcome, json.dumps(run.counts), run.message, run.id),
             )

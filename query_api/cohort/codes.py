@@ -55,7 +55,8 @@ def select_codes(
 
 def code_events(database: sqlite3.Connection, codes: list[Code]) -> list[CodeEvent]:
     rows = database.execute(
-        "SELECT patient_id, date, system, code FROM codes WHERE system || code IN (SELECT value FROM json_each(?))",
+        "SELECT DISTINCT patient_id, date, system, code FROM codes "
+        "WHERE system || code IN (SELECT value FROM json_each(?))",
         (json.dumps([code.system + code.text for code in codes]),),
     )
     return list(map(CodeEvent._make, rows))

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from indexer.id_files import ids_in
 from query_api.cohort.evaluation import Evaluation
 from query_api.cohort.sources import Sources
 from query_api.desk import Desk
-from query_api.studies.id_files import ids_in
 from query_api.studies.shelf import now
 from ranker.errors import ChartsiftError
 

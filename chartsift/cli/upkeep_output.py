@@ -1,0 +1,131 @@
+"""What the commands that keep up an index print, and their exit statuses."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from indexer.index import Status
+    from indexer.upkeep.corrections import Correction
+    from indexer.upkeep.nightly import NightlyReport
+    from indexer.upkeep.rebuilding import Activation
+    from indexer.upkeep.report import IndexReport
+    from indexer.upkeep.verification import Verification
+
+FAILED = 1
+PARTIAL = 3
+_PLACES_SHOWN = 20
+
+
+def say(line: str, *, stderr: bool = False) -> None:
+    """File names and note ids come from outside, so they may hold control characters."""
+    typer.echo("".join(letter if letter.isprintable() else " " for letter in line), err=stderr)
+
+
+def show_problems(report: "IndexReport") -> None:
+    for rejection in report.rejections[:_PLACES_SHOWN]:
+        say(f"{rejection.file}, line {rejection.line}: {rejection.reason}", stderr=True)
+    if report.rejected > _PLACES_SHOWN:
+        say(f"and {report.rejected - _PLACES_SHOWN:,} more", stderr=True)
+    if report.quarantine:
+        say(f"The rejected rows are in {report.quarantine}", stderr=True)
+    for warning in report.warnings:
+        say(warning, stderr=True)
+
+
+def show_load(report: "IndexReport", heading: str = "") -> None:
+    fates = ("added", "updated", "unchanged", "excluded", "rejected")
+    sums = ", ".join(f"{getattr(report, fate):,} {fate}" for fate in fates)
+    say(f"{heading}{report.read:,} read: {sums}; {report.deleted:,} deleted")
+    details = {
+        **{f"excluded ({reason})": count for reason, count in report.exclusions.items()},
+        "notes moved by merges": report.moved,
+        "patient rows": report.patients,
+        "diagnoses added": report.diagnoses_added,
+        "diagnoses deleted": report.diagnoses_deleted,
+        f"diagnoses unknown to ICD-10-CM ({', '.join(report.commonest_unmapped)})": report.unmapped,
+        **{f"skipped ({reason})": count for reason, count in report.skipped.items()},
+    }
+    for what, count in details.items():
+        if count:
+            say(f"  {what}: {count:,}")
+
+
+def show_nightly_problems(report: "NightlyReport") -> None:
+    show_unknown(report.unknown_opt_outs, "matches no patient yet, and will be kept out")
+    for loaded in report.sources.values():
+        show_problems(loaded)
+    for part, error in report.errors.items():
+        say(f"Error: {part}: {error}", stderr=True)
+
+
+def show_nightly(report: "NightlyReport") -> None:
+    if report.opted_out:
+        say(f"New opt-outs: {report.opted_out:,}; notes erased: {report.erased:,}")
+    for name, loaded in report.sources.items():
+        show_load(loaded, f"{name}: ")
+    say(f"Outcome: {report.outcome}")
+
+
+def show_unknown(places: list[str], what: str) -> None:
+    for place in places[:_PLACES_SHOWN]:
+        say(f"{place}: {what}", stderr=True)
+    if len(places) > _PLACES_SHOWN:
+        say(f"and {len(places) - _PLACES_SHOWN:,} more", stderr=True)
+
+
+def show_other_stores(result: "Correction") -> None:
+    for name in result.other_stores:
+        say(
+            f"This workspace also built {name}. If that is in use, run this again with it as --store.",
+            stderr=True,
+        )
+
+
+def show_activation(result: "Activation") -> None:
+    say(f"Now in use: profile {result.profile}, ranker {result.ranker}")
+    say(f"Notes: {result.notes:,}; processed now: {result.processed:,}")
+
+
+def show_verification(result: "Verification") -> None:
+    say(f"Stored notes: {result.notes:,}")
+    for fault in result.faults:
+        say(f"Fault: {fault}")
+    for each in result.sources:
+        say(f"{each.source}: {each.matching:,} matching, {each.rejected:,} rejected")
+        for what, found in {
+            "missing": each.missing,
+            "different": each.different,
+            "extra": each.extra,
+        }.items():
+            if found.count:
+                more = ", ..." if found.count > _PLACES_SHOWN else ""
+                say(f"  {found.count:,} {what}: {', '.join(found.note_ids[:_PLACES_SHOWN])}{more}")
+        if each.not_in_source:
+            say(f"  stored but not in this source, a fault only with --snapshot: {each.not_in_source:,}")
+    say("No fault found." if result.ok else "The check failed.")
+
+
+def show_status(status: "Status") -> None:
+    facts = {name: getattr(status, name) for name in ("store", "patients", "notes", "sentences", "format")}
+    for model in ("profile", "ranker"):
+        if name := getattr(status, model):
+            shipped = " (shipped)" if name == getattr(status.shipped, model) else " (not this release's own)"
+            facts[model] = name + shipped
+    if status.previous:
+        facts["rollback"] = f"to profile {status.previous.profile}, ranker {status.previous.ranker}"
+    facts["opt-outs"] = status.opt_outs
+    facts["last load"] = ", ".join(f"{at} ({source})" for source, at in status.sources.items()) or "never"
+    for name, value in facts.items():
+        if value is not None:
+            say(f"{name:<10} {value:,}" if isinstance(value, int) else f"{name:<10} {value}")
+    for warning in status.warnings:
+        say(f"Warning: {warning}")
+    if status.runs:
+        say("")
+    for run in status.runs:
+        counts = ", ".join(
+            f"{count:,} {name.replace('_', ' ')}" for name, count in run.counts.items() if count
+        )
+        what = f"{run.kind} {run.source or ''}"
+        say(f"{run.id:>4}  {run.started_at}  {what:<16}  {run.outcome:<11}  {run.message or counts}".rstrip())

@@ -1,0 +1,94 @@
+"""One run that changes an index: it holds the writer's lock, and is entered in the run log."""
+
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from indexer.folder import PRIVATE_FOLDER
+from indexer.index import Index
+from indexer.models import kept_ranker
+from indexer.notes import Note
+from indexer.preparation import Preparer
+from indexer.store.contract import PreparedNote, Role, Store, Writer
+from indexer.store.info import IndexInfo, StoreError
+from indexer.upkeep.effort import Effort, Progress, silently
+from indexer.upkeep.rules import Backlog, Rules, Step
+from indexer.upkeep.runs import Run
+from ranker.errors import ChartsiftError
+
+
+class Job:
+    def __init__(self, index: Index, effort: Effort, scratch: Path) -> None:
+        self.index = index
+        self.store = index.store
+        self.effort = effort
+        self.scratch = scratch
+        """A private folder that no run leaves behind for the next."""
+        self.rules = Rules(index.folder)
+        self.backlog = Backlog(index.folder)
+
+    def current(self) -> IndexInfo | None:
+        """The current generation, if this workspace may write to it."""
+        info = self.store.info()
+        if info and info.owner != self.index.home.id:
+            raise ChartsiftError(
+                f"{self.store.name} belongs to another workspace than {self.index.folder}. "
+                "Write from the workspace that created it, or choose another index name."
+            )
+        return info
+
+    def generations(self, store: Store | None = None) -> dict[Role, IndexInfo]:
+        return (store or self.store).generations(self.index.home.id)
+
+    def describe(self, profile: Path, ranker: Path) -> IndexInfo:
+        """A generation yet to be made. The workspace takes its own copy of the models."""
+        models = self.index.models
+        profile_name, ranker_name = models.keep(profile), models.keep(ranker)
+        model = kept_ranker(models.find(ranker_name))
+        names = (secrets.token_hex(6), self.index.home.id, profile_name, ranker_name)
+        return IndexInfo(*names, model.dimensions, model.vector_type, self.store.layout())
+
+    def create(self, info: IndexInfo) -> None:
+        self.backlog.done(info.generation, *Step)
+        if self.index.is_remote:
+            self.backlog.remember_store(self.store.name)
+        self.store.create(info)
+
+    def prepared(self, info: IndexInfo, notes: Iterable[Note]) -> Iterator[list[PreparedNote]]:
+        preparer = Preparer(self.index.models.find(info.profile), self.index.models.find(info.ranker))
+        return preparer.prepare_all(notes, self.effort.workers)
+
+    def write_all(
+        self, info: IndexInfo, writer: Writer, notes: Iterable[Note], advance: Progress = silently
+    ) -> int:
+        """For notes that have been stored before, so that none may be refused."""
+        written = 0
+        for batch in self.prepared(info, notes):
+            if refused := writer.put(batch):
+                raise StoreError(
+                    f"{self.store.name} refused {len(refused):,} stored notes ({min(refused.values())}). See its log."
+                )
+            written += len(batch)
+            advance(written)
+        writer.flush()
+        return written
+
+
+@contextmanager
+def locked(index: Index, effort: Effort) -> Iterator[Job]:
+    scratch = index.folder / ".scratch"
+    with index.home.sole_writer():
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(PRIVATE_FOLDER)
+        try:
+            yield Job(index, effort, scratch)
+        finally:
+            shutil.rmtree(scratch)
+
+
+@contextmanager
+def logged(index: Index, effort: Effort, kind: str, source: str | None = None) -> Iterator[tuple[Job, Run]]:
+    with locked(index, effort) as job, index.runs.recording(kind, source) as run:
+        yield job, run

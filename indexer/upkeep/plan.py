@@ -1,0 +1,104 @@
+"""All that a load is going to do, kept on disk so that memory stays flat however large the source."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.codes import CodeRow
+from indexer.databases import connected
+from indexer.folder import PRIVATE_FILE
+from indexer.notes import NOTE_FIELDS, Note
+from indexer.patients import Patient
+
+
+class Fate(StrEnum):
+    WRITE = "write"
+    SAME = "same"
+    DELETE = "delete"
+    LEAVE = "leave"
+    """Its row was rejected, so a stored copy stays."""
+
+
+class Entry(NamedTuple):
+    """What becomes of one note id."""
+
+    fate: Fate
+    fingerprint: str | None = None
+    held: str | None = None
+    file: str = ""
+    line: int = 0
+    spooled: int | None = None
+
+
+class Plan:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._execute = connection.execute
+
+    def entries(self, keys: Sequence[str]) -> dict[str, Entry]:
+        rows = self._execute(
+            "SELECT * FROM ids WHERE key IN (SELECT value FROM json_each(?))", (json.dumps(keys),)
+        )
+        return {key: Entry(Fate(fate), *rest) for key, fate, *rest in rows}
+
+    def set(self, key: str, entry: Entry) -> None:
+        self._execute("INSERT OR REPLACE INTO ids VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *entry))
+
+    def spool(self, note: Note) -> int | None:
+        fields = (getattr(note, field) for field in NOTE_FIELDS)
+        return self._execute(
+            "INSERT INTO spool VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", (note.key, *fields)
+        ).lastrowid
+
+    def spooled(self, number: int | None) -> Note:
+        found = self._execute(f"SELECT {', '.join(NOTE_FIELDS)} FROM spool WHERE id = ?", (number,))
+        return Note(*found.fetchone())
+
+    def to_write(self) -> Iterator[tuple[Note, Entry]]:
+        """In the source's order."""
+        columns = ", ".join((*NOTE_FIELDS, *Entry._fields))
+        rows = self._execute(
+            f"SELECT {columns} FROM spool CROSS JOIN ids USING (key) WHERE spooled = id ORDER BY id"
+        )
+        return ((Note(*row[: len(NOTE_FIELDS)]), Entry(*row[len(NOTE_FIELDS) :])) for row in rows)
+
+    def held_keys(self, *fates: Fate) -> Iterator[str]:
+        among = "SELECT key FROM ids WHERE held NOT NULL AND fate IN (SELECT value FROM json_each(?))"
+        return (key for (key,) in self._execute(among, (json.dumps(fates),)))
+
+    def held_count(self) -> int:
+        """How many stored notes the source names."""
+        return int(self._execute("SELECT count(held) FROM ids").fetchone()[0])
+
+    def add_diagnosis(self, row: CodeRow) -> None:
+        self._execute("INSERT OR IGNORE INTO diagnoses VALUES (?, ?, ?, ?)", row)
+
+    def diagnoses(self) -> Iterator[CodeRow]:
+        return self._execute("SELECT * FROM diagnoses")
+
+    def add_patient(self, patient: Patient) -> None:
+        fields = (patient.patient_id, patient.name, patient.birth_date, patient.sex, patient.mrn)
+        self._execute(
+            "INSERT OR REPLACE INTO patients VALUES (?, ?, ?, ?, ?, ?)",
+            (*fields, json.dumps([*patient.aliases])),
+        )
+
+    def patients(self) -> Iterator[Patient]:
+        rows = self._execute("SELECT * FROM patients")
+        return (
+            Patient(row[0], row[1], row[2], row[3], row[4], frozenset(json.loads(row[5]))) for row in rows
+        )
+
+
+@contextmanager
+def empty_plan(folder: Path) -> Iterator[Plan]:
+    path = folder / "plan.sqlite"
+    path.unlink(missing_ok=True)
+    path.touch(PRIVATE_FILE)
+    with connected(path) as connection:
+        connection.executescript(files("mappings").joinpath("plan.sql").read_text("utf-8"))
+        yield Plan(connection)

@@ -1,0 +1,171 @@
+"""Read a source to its end and compare it with the store. Nothing is changed yet."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, replace
+
+from indexer.batches import batches
+from indexer.notes import Note, note_key
+from indexer.patients import Patient
+from indexer.readers.events import (
+    BadRow,
+    Deletion,
+    Event,
+    Exclusion,
+    Merge,
+    PatientDeletion,
+    ReadDiagnosis,
+    ReadNote,
+    Rejection,
+    Skipped,
+)
+from indexer.store.contract import Writer
+from indexer.upkeep.effort import Progress
+from indexer.upkeep.plan import Entry, Fate, Plan
+from indexer.upkeep.report import IndexReport
+from indexer.upkeep.rules import Rules
+
+OPTED_OUT = "the patient opted out"
+WITHDRAWN = "the source also deletes it"
+_BATCH_EVENTS = 2000
+_BATCH_CHARACTERS = 4_000_000
+
+
+def as_bad_row(note: Note, rejection: Rejection) -> BadRow:
+    return BadRow(rejection, json.dumps(asdict(note), ensure_ascii=False), note.note_id, note.patient_id)
+
+
+class Survey:
+    def __init__(
+        self, source: str, rules: Rules, plan: Plan, set_aside: Callable[[list[BadRow]], None]
+    ) -> None:
+        self.source = source
+        self.plan = plan
+        self.report = IndexReport()
+        self.deleted_patients: set[str] = set()
+        self.misfiled: set[str] = set()
+        """Patients who opted out, and whom the source now names on a note stored under another id."""
+        self.unidentified = 0
+        """Rejected rows that could be any note."""
+        self.rejected_others = 0
+        self.last_note: Note | None = None
+        self._rules = rules
+        self._set_aside = set_aside
+        self._bad_rows: list[BadRow] = []
+        self._held: dict[str, str] = {}
+        self._entries: dict[str, Entry] = {}
+
+    def read(self, events: Iterable[Event], writer: Writer, progress: Progress) -> None:
+        for batch in batches(events, _BATCH_EVENTS, _BATCH_CHARACTERS, _characters):
+            keyed = [(event, self._key(event)) for event in batch]
+            keys = [key for _, key in keyed if key]
+            self._held, self._entries = writer.fingerprints(keys), self.plan.entries(keys)
+            for event, key in keyed:
+                self._take(event, key)
+            if self._bad_rows:
+                self._set_aside(self._bad_rows)
+                self._bad_rows = []
+            progress(self.report.unchanged + self.report.excluded + self.report.rejected)
+
+    def _key(self, event: Event) -> str:
+        if isinstance(event, ReadNote):
+            return event.note.key
+        if isinstance(event, Exclusion | Deletion | BadRow) and event.note_id is not None:
+            return note_key(self.source, event.note_id)
+        return ""
+
+    def _patient(self, own_id: str) -> str:
+        return self._rules.qualified(self.source, own_id)
+
+    def _take(self, event: Event, key: str) -> None:
+        self.report.read += isinstance(event, ReadNote | Exclusion | BadRow)
+        match event:
+            case ReadNote():
+                self._note(event)
+            case BadRow():
+                self._bad_row(event, key)
+            case Exclusion():
+                self.report.exclude(event.reason)
+                self._delete(key)
+            case Deletion():
+                self._delete(key)
+            case PatientDeletion():
+                self.deleted_patients.add(self._patient(event.patient_id))
+            case Merge():
+                self._rules.merge(self._patient(event.retired_id), self._patient(event.surviving_id))
+            case ReadDiagnosis(patient_id, (date, code)) if not self._rules.bars(self._patient(patient_id)):
+                self.plan.add_diagnosis((self._patient(patient_id), date, *code))
+            case Patient(patient_id) if not self._rules.meets_barred(self._patient(patient_id)):
+                self.plan.add_patient(replace(event, patient_id=self._patient(patient_id)))
+            case Skipped(reason):
+                self.report.skipped[reason] = self.report.skipped.get(reason, 0) + 1
+
+    def _note(self, read: ReadNote) -> None:
+        key, patient_id = read.note.key, self._patient(read.note.patient_id)
+        if self._rules.meets_barred(patient_id):
+            self._barred(key, patient_id)
+            return
+        note = self.last_note = read.note.under(self._rules.resolve(patient_id))
+        earlier, held = self._entries.get(key), self._held.get(key)
+        if earlier and earlier.fate in (Fate.WRITE, Fate.SAME):
+            if earlier.fingerprint == note.fingerprint:
+                self.report.unchanged += 1
+                return
+            # Neither is known to be the newer, so the stored one stays, or else the first.
+            if note.fingerprint != held:
+                self._conflict(note, (read.file, read.line), (earlier.file, earlier.line))
+                return
+            self._conflict(
+                self.plan.spooled(earlier.spooled), (earlier.file, earlier.line), (read.file, read.line)
+            )
+        if note.fingerprint == held:
+            self.report.unchanged += 1
+            self._set(key, Entry(Fate.SAME, held, held, read.file, read.line))
+        else:
+            spooled = self.plan.spool(read.note.under(patient_id))  # a later merge may still change its owner
+            self._set(key, Entry(Fate.WRITE, note.fingerprint, held, read.file, read.line, spooled))
+
+    def _conflict(self, note: Note, place: tuple[str, int], other: tuple[str, int]) -> None:
+        reason = f"a different note has this note_id ({other[0]}, line {other[1]}); give each note its own"
+        self._reject(as_bad_row(note, Rejection(*place, reason)))
+
+    def _bad_row(self, row: BadRow, key: str) -> None:
+        patient_id = row.patient_id and self._patient(row.patient_id)
+        if patient_id and self._rules.bars(patient_id) and (key or not row.may_be_note):
+            self._barred(key, patient_id)
+            return
+        self._reject(replace(row, patient_id=patient_id))
+        if not row.may_be_note:
+            self.rejected_others += 1
+        elif not key:
+            self.unidentified += 1
+        elif key not in self._entries:
+            self._set(key, Entry(Fate.LEAVE, held=self._held.get(key)))
+
+    def _barred(self, key: str, patient_id: str) -> None:
+        self.report.exclude(OPTED_OUT)
+        if key and key not in self._entries:
+            self._delete(key)
+            if key in self._held:
+                self.misfiled.add(patient_id)
+
+    def _reject(self, row: BadRow) -> None:
+        self.report.reject(row.rejection)
+        self._bad_rows.append(row)
+
+    def _delete(self, key: str) -> None:
+        earlier = self._entries.get(key)
+        if earlier and earlier.fate in (Fate.WRITE, Fate.SAME):
+            self.report.unchanged -= earlier.fate is Fate.SAME
+            self.report.exclude(WITHDRAWN)
+        self._set(key, Entry(Fate.DELETE, held=self._held.get(key)))
+
+    def _set(self, key: str, entry: Entry) -> None:
+        self._entries[key] = entry
+        self.plan.set(key, entry)
+
+
+def _characters(event: Event) -> int:
+    if isinstance(event, ReadNote):
+        return len(event.note.text)
+    return len(event.content) if isinstance(event, BadRow) else 0

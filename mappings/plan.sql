@@ -1,0 +1,44 @@
+-- Scratch for one run. It is never read after a crash, so it needs no journal.
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+BEGIN;
+
+-- Each note id that the source names. `held` is the fingerprint in the store.
+CREATE TABLE ids (
+    key TEXT PRIMARY KEY,
+    fate TEXT NOT NULL,
+    fingerprint TEXT,
+    held TEXT,
+    file TEXT,
+    line INTEGER,
+    spooled INTEGER
+) WITHOUT ROWID;
+
+CREATE TABLE spool (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL,
+    note_id TEXT,
+    patient_id TEXT,
+    text TEXT,
+    date TEXT,
+    note_type TEXT,
+    encounter_id TEXT,
+    source TEXT
+);
+
+CREATE TABLE diagnoses (
+    patient_id TEXT,
+    date TEXT,
+    system TEXT,
+    code TEXT,
+    PRIMARY KEY (patient_id, date, system, code)
+) WITHOUT ROWID;
+
+CREATE TABLE patients (
+    patient_id TEXT PRIMARY KEY,
+    name TEXT,
+    birth_date TEXT,
+    sex TEXT,
+    mrn TEXT,
+    aliases TEXT
+) WITHOUT ROWID;
