@@ -107,7 +107,8 @@ def _shows_lines(fit: Fit) -> bool:
 
 
 def _no_layout(place: str, nearest: Fit | None) -> str:
-    if nearest is None or len(nearest.missing) == len(nearest.layout.required):
+    # A row that names no id column may be data, and must not be quoted.
+    if nearest is None or not nearest.found.keys() & {"note_id", "patient_id"}:
         return (
             f"{place} has no header with note_id, patient_id and text, and is in no other known format. "
             "If its columns have other names, give them, as in --map text=REPORT_BODY. "

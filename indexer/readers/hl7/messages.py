@@ -182,7 +182,13 @@ class _Envelope:
         if self._is_ended or not self._last.strip():
             return
         is_cut_result = self._last.startswith("OBX") and self._has_statuses and not _has_status(self._last)
-        if is_cut_result or self._last.startswith(("MSH", "EVN", "ORC")) or len(self._last) < len("OBX"):
+        is_cut_order = self._last.startswith("OBR") and "X" not in self._last.split(self._last[3:4] or "|")
+        if (
+            is_cut_result
+            or is_cut_order
+            or self._last.startswith(("MSH", "EVN", "ORC"))
+            or len(self._last) < len("OBX")
+        ):
             raise cut_short(self._file, "it ends in the middle of a message")
 
 

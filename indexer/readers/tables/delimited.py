@@ -34,7 +34,7 @@ def headers(file: File) -> Iterator[Header]:
     head = re.split(r"\r\n?|\n", file.start(_HEAD_CHARACTERS), maxsplit=ROWS_ABOVE_HEADER)
     for number, line in enumerate(head[:ROWS_ABOVE_HEADER], 1):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-            if line.strip():
+            if line.strip() and "\0" not in line:
                 names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
                 table = _Delimited(file, number, delimiter, f"{delimiter} " in line, names)
                 yield Header(str(file), "TSV" if delimiter == "\t" else "CSV", names, table.rows)
