@@ -6,6 +6,7 @@ from itertools import product
 from math import prod
 
 from indexer.patients import SEXES
+from indexer.sections import UNKNOWN_SECTION
 from indexer.store.snapshot import NoteHeader
 from indexer.terms import Term
 from query_api.cohort.codes import code_events, select_codes
@@ -136,10 +137,18 @@ class Leaves:
         found = set()
         for name in names:
             same = {each for each in valid if _plain(each) == _plain(name.text)}
+            if not same and kind == "section":
+                self._refuse_heading(name)
             if not same:
                 raise QueryError(choices(kind, name.text, valid), self._query, name.position)
             found |= same
         return found
+
+    def _refuse_heading(self, name: Name) -> None:
+        section = self._sources.section_under(name.text)
+        if section not in ("", UNKNOWN_SECTION):
+            reason = f"That heading, with others like it, is filed under {section}. Write section: {section}."
+            raise QueryError(reason, self._query, name.position)
 
 
 def _plain(name: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 
+from indexer.context.tagger import Tagger
 from indexer.databases import Database
 from indexer.index import Index
 from indexer.models import kept_tagger
@@ -61,9 +62,17 @@ class Sources:
     def totals(self) -> Totals:
         return self.snapshot.totals(self._study)
 
-    @cached_property
+    @property
     def sections(self) -> Collection[str]:
-        return kept_tagger(self._index.models.find(self.snapshot.info.profile)).section_names
+        return self._tagger.section_names
+
+    def section_under(self, heading: str) -> str:
+        (annotation,) = self._tagger.annotate([f"{heading}:\nNormal."])
+        return annotation.sentences[-1].section
+
+    @cached_property
+    def _tagger(self) -> Tagger:
+        return kept_tagger(self._index.models.find(self.snapshot.info.profile))
 
     def own_hierarchy(self) -> Hierarchy | None:
         return own_hierarchy(self._index.models.find(self.snapshot.info.ranker))
