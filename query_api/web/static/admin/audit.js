@@ -36,11 +36,11 @@ export function auditView(panel, signal) {
     since: input({ type: "date" }),
     until: input({ type: "date" }),
   };
-  const labels = { user: "User", patient_id: "Patient id", action: "Action", text: "In the details", since: "From (UTC)", until: "To (UTC)" };
+  const labels = { user: "User", patient_id: "Patient id", action: "Action", text: "In the details", since: "From", until: "To" };
   const results = h("div.card");
 
   function search() {
-    const given = Object.entries(filters).map(([name, box]) => [name, box.value.trim() || undefined]);
+    const given = Object.entries(filters).map(([name, box]) => [name, condition(name, box.value.trim())]);
     draw(Object.fromEntries(given), []);
   }
 
@@ -66,9 +66,15 @@ export function auditView(panel, signal) {
   search();
 }
 
+/** Times are shown in the reader's zone, so a day is theirs too. */
+function condition(name, typed) {
+  const time = { since: "00:00:00", until: "23:59:59.999" }[name];
+  return (typed && time ? new Date(`${typed}T${time}`).toISOString() : typed) || undefined;
+}
+
 function detail([name, value]) {
-  if (value === null || value === "") return null;
-  return h("span", h("span.muted", `${name.replaceAll("_", " ")} `), typeof value === "string" ? value : JSON.stringify(value));
+  const parts = [value ?? []].flat().map((each) => (typeof each === "string" ? each : JSON.stringify(each)));
+  return parts.join("") && h("span", h("span.muted", `${name.replaceAll("_", " ")}: `), parts.join("; "));
 }
 
 function patients(event) {

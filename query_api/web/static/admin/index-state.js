@@ -26,7 +26,7 @@ const RUN_COLUMNS = [
   { title: "Kind", cell: (run) => capitalized(run.kind) },
   { title: "Source", cell: (run) => run.source },
   { title: "Outcome", cell: outcome },
-  { title: "Took", class: "numeric nowrap", cell: duration },
+  { title: "Took", class: "nowrap", cell: duration },
   { title: "Changes", cell: (run) => [changes(run), run.message && h("p.hint", run.message)] },
   {
     title: "Rejected",

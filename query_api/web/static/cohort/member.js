@@ -18,7 +18,7 @@ const SENTENCES_AT_FIRST = 3;
  */
 export function memberView(id, detail, { rows, review, openHistory }) {
   const hits = detail?.sentences ?? [];
-  const controls = h("div.verdicts", { role: "group", "aria-label": `Verdict on ${id}` });
+  const controls = h("div.verdict-buttons", { role: "group", "aria-label": `Verdict on ${id}` });
   const remark = h("div");
   const sentences = h("ol");
   const footer = h("div.member-foot");
@@ -55,7 +55,7 @@ export function memberView(id, detail, { rows, review, openHistory }) {
   }
 
   const absence = detail ? "No sentence: this patient is here by a code, a list, a fact or the lack of a mention." : "No longer in this cohort.";
-  fill(sentences, hits.length ? hits.slice(0, SENTENCES_AT_FIRST).map(rowOf) : rows.row(h("li.match.muted", absence), { member }));
+  fill(sentences, hits.length ? hits.slice(0, SENTENCES_AT_FIRST).map(rowOf) : rows.row(h("li.padded.muted", absence), { member }));
   if (hits.length > SENTENCES_AT_FIRST) {
     fill(footer, button(`Show ${counted(hits.length - SENTENCES_AT_FIRST, "more sentence")}`, unfold, { class: "quiet small", icon: "down" }));
   }

@@ -14,18 +14,14 @@ export function copySentence(hit) {
 export function sentenceRow(hit, { namesPatient = false } = {}) {
   return h(
     "li.match",
+    h("div.match-context", namesPatient && h("strong", hit.patient_id), contextBadges(...hit.matches.map((match) => match.context))),
     sentence(hit),
+    sourceLine(hit),
     h(
-      "div.row",
-      namesPatient && h("strong.hint", hit.patient_id),
-      sourceLine(hit),
-      contextBadges(...hit.matches.map((match) => match.context)),
-      h(
-        "div.row-actions",
-        iconButton("note", "Open note", () => openNote(hit)),
-        iconButton("copy", "Copy with citation", () => copySentence(hit)),
-        correctionButton(hit),
-      ),
+      "div.row-actions",
+      iconButton("note", "Open note", () => openNote(hit)),
+      iconButton("copy", "Copy with citation", () => copySentence(hit)),
+      correctionButton(hit),
     ),
   );
 }

@@ -58,7 +58,7 @@ function keptOutView({ term, kept_out, kept_out_by }, run) {
     );
   return h(
     "div.kept-out",
-    h("p", h("code", shortened(term)), h("span.muted", ` is written for ${counted(kept_out, "more patient")}, but only in another context:`)),
+    h("p", h("code", shortened(term)), h("span.muted", ` did not match ${counted(kept_out, "patient")} whose notes have the words in another context:`)),
     kept_out_by.map(reason),
   );
 }

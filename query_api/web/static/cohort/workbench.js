@@ -65,7 +65,7 @@ export function workbench({ signal, open }) {
       markIfEdited();
       fill(reading, readingView(query, report, run, running));
       announce(counted(report.patient_count, "patient"));
-      return [toolbar(shown), notices(report, saved), h("div.results", summary(report, run), members ? members.element : nobody())];
+      return [toolbar(shown, running), notices(report, saved), h("div.results", summary(report, run), members ? members.element : nobody())];
     };
     await load(results, running, draw, "Finding the cohort", () => members && members.begin(edited.hidden));
   }
@@ -86,8 +86,8 @@ export function workbench({ signal, open }) {
     knownVocabulary = undefined;
   }
 
-  function toolbar({ query, saved }) {
-    const rerun = async () => run(query, { name: saved.name, rerun: await post("saved/rerun", { name: saved.name }, nextRun()) });
+  function toolbar({ query, saved }, running) {
+    const rerun = async () => run(query, { name: saved.name, rerun: await post("saved/rerun", { name: saved.name }, running) });
     return h(
       "div.row",
       h("h2.grow.row", saved ? [icon("save"), saved.name] : h("span.muted", "Unsaved query")),

@@ -30,11 +30,15 @@ export function chart(patient, signal, changePatient) {
       return view.element;
     };
     source.close();
-    await load(results, searching, draw, "Searching the history", () => view.begin());
+    await load(results, searching, draw, "Searching the history", () => view.begin({ focus: !question.isBeingEdited() }));
   }
 
   const element = h("div.chart", banner(patient, changePatient), question.element, h("div.panes", results, source.element));
-  bindKeys(element, [...question.shortcuts, { keys: ["Escape"], label: "Close the note", run: source.dismiss }]);
+  bindKeys(element, [
+    ...question.shortcuts,
+    { keys: ["Escape"], label: "Close the note", run: source.dismiss },
+    { keys: ["p"], label: "Change patient", run: changePatient },
+  ]);
   return { element, begin: (asked) => question.set(asked ?? {}) };
 }
 

@@ -12,6 +12,8 @@ import { MARKS, markOf } from "./marks.js";
 import { timeline } from "./timeline.js";
 
 const ORDERS = { rank: "Best first", date: "Latest first" };
+/** So that one diagnosis does not push the others off the screen. */
+const UNNAMED_AMONG_SEVERAL = 2;
 
 /**
  * @param {object} options
@@ -20,14 +22,9 @@ const ORDERS = { rank: "Best first", date: "Latest first" };
  * @param {() => void} options.more Asks again, for more.
  */
 export function evidenceView({ evidence, patient, before, top, source, more }) {
-  const groups = evidence.diagnoses.map((diagnosis) => {
-    const hits = evidence.hits.filter((hit) => hit.diagnosis === diagnosis.asked);
-    const [strong, weak] = [hits.filter((hit) => !hit.weak), hits.filter((hit) => hit.weak)];
-    return { diagnosis, strong, weak, showsWeak: false };
-  });
-  // What was found comes before what was not.
-  groups.sort((a, b) => Boolean(b.strong.length) - Boolean(a.strong.length));
+  const groups = groupsOf(evidence);
   const chart = timeline(lanesOf(groups), { notes: patient.notes, before, choose: (hit) => rows.find((each) => each === hit) });
+  chart.element?.classList.toggle("by-diagnosis", groups.length > 1);
   const list = h("div.hits", { tabindex: -1 });
   const rows = cursor(list, (hit) => {
     chart.highlight(hit);
@@ -41,35 +38,39 @@ export function evidenceView({ evidence, patient, before, top, source, more }) {
   }
 
   function groupView(group) {
-    const { diagnosis, strong, weak, showsWeak } = group;
+    const { diagnosis, hits, first, isUnfolded } = group;
+    const shown = isUnfolded ? hits : first;
+    const weak = shown.filter((hit) => hit.weak);
+    const rest = hits.filter((hit) => !first.includes(hit));
     const toggle = () => {
-      group.showsWeak = !showsWeak;
-      draw(showsWeak ? strong.at(-1) : weak[0]);
+      group.isUnfolded = !isUnfolded;
+      draw(isUnfolded ? first[0] : rest[0]);
     };
-    const weakLabel = `${showsWeak ? "Hide" : "Show"} ${counted(weak.length, "weak match", "weak matches")}`;
+    const restName = rest.every((hit) => hit.weak) ? counted(rest.length, "weak match", "weak matches") : `${rest.length} more`;
     return h(
       "section.hit-group",
       h(
         "header",
-        groupHeading(group, top),
-        weak.length > 0 && button(weakLabel, toggle, { class: "quiet small push", "aria-expanded": showsWeak }),
+        groupHeading(group),
+        rest.length > 0 && button(isUnfolded ? "Show fewer" : `Show ${restName}`, toggle, { class: "quiet small push" }),
       ),
-      diagnosis.could_mean?.length > 0 && notice("info", `This could mean ${diagnosis.could_mean.join(", or ")}. All were searched.`),
-      hitList(strong),
-      showsWeak && [h("p.divider", "Weak matches: the closest of the rest, and often unrelated"), hitList(weak)],
-      (strong.length === top || (showsWeak && strong.length + weak.length === top)) && button("Find more", more, { class: "small more" }),
+      diagnosis.could_mean.length > 0 && notice("info", `This could mean ${diagnosis.could_mean.join(", or ")}. All were searched.`),
+      hitList(shown.filter((hit) => !hit.weak)),
+      weak.length > 0 && [h("p.divider", "Weak matches: the closest of the rest, and often unrelated"), hitList(weak)],
+      shown.length >= top && button(`These are the best ${top}. Find more`, more, { class: "small more" }),
     );
   }
 
-  function draw(wanted = rows.current()) {
-    const isEmpty = groups.every((group) => !group.strong.length && !group.showsWeak);
+  function draw(wanted = rows.current(), { focus = true } = {}) {
+    const isEmpty = groups.every((group) => !group.first.length && !group.isUnfolded);
     fill(list, groups.map(groupView), isEmpty && nothingFound(evidence));
-    if (!rows.find((hit) => hit === wanted) && !rows.find(() => true)) list.focus();
+    const hasRow = rows.find((hit) => hit === wanted, { focus }) || rows.find(() => true, { focus });
+    if (focus && !hasRow) list.focus();
   }
 
-  function toggleWeak() {
-    const showsWeak = !groups.some((group) => group.showsWeak);
-    for (const group of groups) group.showsWeak = showsWeak && group.weak.length > 0;
+  function toggleAll() {
+    const isUnfolded = !groups.some((group) => group.isUnfolded);
+    for (const group of groups) group.isUnfolded = isUnfolded && group.hits.length > 0;
     draw();
   }
 
@@ -92,32 +93,45 @@ export function evidenceView({ evidence, patient, before, top, source, more }) {
     { keys: ["c"], label: "Copy with citation", run: withCurrent(copyHit) },
     { keys: ["x"], label: "Correct a mention's context", run: withCurrent(correctMention) },
     { keys: ["s"], label: "Order by rank or by date", run: () => ordering.querySelector("[aria-pressed=false]").click() },
-    { keys: ["w"], label: "Show or hide weak matches", run: toggleWeak },
+    { keys: ["w"], label: "Show or hide the weaker matches", run: toggleAll },
   ]);
 
-  function begin() {
-    draw();
-    announce(`${counted(groups.flatMap((group) => group.strong).length, "sentence")} found`);
+  /** Taking the focus from someone who is typing would turn their letters into shortcuts. */
+  function begin({ focus }) {
+    draw(null, { focus });
+    announce(`${counted(groups.flatMap((group) => group.first).length, "sentence")} found`);
   }
 
   return { element, begin };
 }
 
+/** Each diagnosis with its hits, and those shown `first`. Diagnoses that the record affirms lead, then those it names. */
+function groupsOf({ diagnoses, hits: all }) {
+  const mostUnnamed = diagnoses.length > 1 ? UNNAMED_AMONG_SEVERAL : Infinity;
+  const groups = diagnoses.map((diagnosis) => {
+    const hits = all.filter((hit) => hit.diagnosis === diagnosis.asked);
+    const unnamed = hits.filter((hit) => !hit.weak && !hit.names_diagnosis).slice(0, mostUnnamed);
+    return { diagnosis, hits, first: hits.filter((hit) => hit.names_diagnosis || unnamed.includes(hit)), isUnfolded: false };
+  });
+  const weight = ({ first }) =>
+    first.some((hit) => markOf(hit) === "affirmed") + first.some((hit) => hit.names_diagnosis) + (first.length > 0);
+  return groups.sort((a, b) => weight(b) - weight(a));
+}
+
 function lanesOf(groups) {
   const lanes =
     groups.length > 1
-      ? groups.map(({ diagnosis, strong }) => ({ label: capitalized(diagnosis.asked), hits: strong }))
-      : Object.entries(MARKS).map(([mark, label]) => ({ label, hits: groups[0].strong.filter((hit) => markOf(hit) === mark) }));
+      ? groups.map(({ diagnosis, first }) => ({ label: capitalized(diagnosis.asked), hits: first }))
+      : Object.entries(MARKS).map(([mark, label]) => ({ label, hits: groups[0].first.filter((hit) => markOf(hit) === mark) }));
   return lanes.filter((lane) => lane.hits.length);
 }
 
-function groupHeading({ diagnosis, strong }, top) {
+function groupHeading({ diagnosis, first }) {
   const isReworded = diagnosis.read_as.toLowerCase() !== diagnosis.asked.toLowerCase();
-  const count = strong.length === top ? `The best ${top} sentences` : counted(strong.length, "sentence");
   return [
     h("h2", capitalized(diagnosis.asked)),
     isReworded && h("span.hint", `read as ${diagnosis.read_as}`),
-    h("span.hint", strong.length ? count : "No strong match"),
+    h("span.hint", first.length ? counted(first.length, "sentence") : "No strong match"),
   ];
 }
 

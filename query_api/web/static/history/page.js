@@ -2,7 +2,6 @@
 
 import { post } from "../lib/api.js";
 import { addStylesheet, fill, h } from "../lib/dom.js";
-import { bindKeys } from "../lib/keys.js";
 import { latestOnly } from "../lib/latest.js";
 import { onOtherWindow } from "../shell/windows.js";
 import { closeDialogs } from "../ui/dialog.js";
@@ -56,10 +55,9 @@ export async function mount(root, context) {
     root.querySelector("input")?.focus();
   }
 
-  bindKeys(root, [{ keys: ["p"], label: "Change patient", run: () => showFinder() }]);
   onOtherWindow(
     "launched",
-    () => showFinder(notice("info", "A link opened a patient in another window, so this one was cleared.")),
+    () => root.querySelector(".finder") || showFinder(notice("info", "A link opened a patient in another window, so this one was cleared.")),
     context.signal,
   );
   showFinder();

@@ -17,9 +17,12 @@ export function questionBar(ask, signal) {
   );
   const before = input({ placeholder: "YYYY-MM-DD", size: 11 });
   const prepared = h("div.row.prepared", { role: "group", "aria-label": "Prepared searches" });
+  let isEdited = false;
 
   function submit() {
     const query = diagnoses.read();
+    isEdited = false;
+    for (const chip of prepared.querySelectorAll("button")) chip.ariaPressed = String(chip.title === diagnoses.box.value);
     if (query.length) ask({ query, before: before.value.trim() || undefined });
     else diagnoses.box.focus();
   }
@@ -31,7 +34,7 @@ export function questionBar(ask, signal) {
   }
 
   function preparedChip({ name, diagnoses: query }) {
-    return h("button.chip", { type: "button", title: query.join("; "), onclick: () => set({ query, before: before.value }) }, name);
+    return h("button.chip", { type: "button", title: query.join("; "), "aria-pressed": false, onclick: () => set({ query, before: before.value }) }, name);
   }
 
   get("prepared", signal).then(
@@ -40,7 +43,7 @@ export function questionBar(ask, signal) {
   );
 
   const element = form(
-    "form.question",
+    "form.question-bar",
     submit,
     h("div.search-box", icon("search"), diagnoses.element),
     field("Notes before", before),
@@ -56,5 +59,6 @@ export function questionBar(ask, signal) {
     { keys: ["d"], label: "Set the cut-off date", run: () => edit(before) },
   ];
   element.addEventListener("keydown", (event) => event.key === "Escape" && !event.defaultPrevented && event.target.blur());
-  return { element, set, shortcuts };
+  element.addEventListener("input", () => (isEdited = true));
+  return { element, set, shortcuts, isBeingEdited: () => isEdited && element.contains(document.activeElement) };
 }

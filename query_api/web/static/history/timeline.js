@@ -54,7 +54,7 @@ export function timeline(lanes, { notes, before, choose }) {
     ),
     lanes.map(({ label, hits }) => lane(label, clusters(hits, CLUSTER_SHARE * (to - from)).map(marker))),
     lane("All notes", times.map((time) => h("i.note-tick", { style: at(time) }))),
-    h("div.axis", ticks.map(({ time, label }) => h("span", { style: at(time) }, label))),
+    h("div.time-axis", ticks.map(({ time, label }) => h("span", { style: at(time) }, label))),
   );
 
   function highlight(hit) {

@@ -7,6 +7,10 @@ export function excerpt(text, range, origin = 0) {
   return [...text].slice(Math.max(0, range.start - origin), Math.max(0, range.end - origin)).join("");
 }
 
+export function codePointCount(text) {
+  return [...text].length;
+}
+
 /** The string index of a code point. */
 export function unitIndex(text, codePoint) {
   return excerpt(text, { start: 0, end: codePoint }).length;

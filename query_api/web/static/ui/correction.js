@@ -5,6 +5,7 @@ import { excerpt } from "../lib/text.js";
 import { contextBadges } from "./context.js";
 import { iconButton } from "./controls.js";
 import { openDialog } from "./dialog.js";
+import { toast } from "./states.js";
 
 /** @type {((hit: import("./sentence.js").Hit, match: import("./sentence.js").Match) => void) | null} */
 let corrector = null;
@@ -16,6 +17,17 @@ export function setCorrector(correct) {
 /** Nothing if the sentence has no mention, or this user may not correct one. */
 export function correctionButton(hit) {
   return isCorrectable(hit) && iconButton("edit", "Correct context", () => correctMention(hit));
+}
+
+/** For a whole note: it corrects the words selected, or else a mention of the sentence cited. */
+export function noteCorrectionButton({ patient_id, source, note_id, text }, selectedRange, cited) {
+  const correct = () => {
+    const range = selectedRange();
+    if (range) corrector({ patient_id, source, note_id, start: 0, text }, range);
+    else if (cited && isCorrectable(cited)) correctMention(cited);
+    else toast("Select the words in the note first.", "error");
+  };
+  return corrector && iconButton("edit", "Correct the context of the selected words", correct);
 }
 
 export function correctMention(hit) {

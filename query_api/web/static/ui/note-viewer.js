@@ -1,9 +1,11 @@
 /** A whole note, scrolled to the sentence that was cited. */
 
 import { post } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { day } from "../lib/format.js";
-import { excerpt } from "../lib/text.js";
+import { codePointCount, excerpt } from "../lib/text.js";
+import { button } from "./controls.js";
+import { noteCorrectionButton } from "./correction.js";
 import { openDialog } from "./dialog.js";
 import { highlighted, noteTitle } from "./sentence.js";
 import { load, notice } from "./states.js";
@@ -33,19 +35,32 @@ export function openNote(place) {
 export function noteViewer(note, place, actions) {
   const isCited = place.start !== undefined;
   const hasChanged = isCited && place.text !== undefined && excerpt(note.text, place) !== place.text;
+  const cited = isCited && !hasChanged ? place : null;
+  const text = h("div.note-text", { role: "group", "aria-label": "Note text", tabindex: 0 });
   const details = [`Note ${note.note_id}`, note.encounter_id && `Encounter ${note.encounter_id}`].filter(Boolean);
+
+  function draw(others) {
+    const matches = [...(cited?.matches ?? []), ...others];
+    fill(text, cited ? withSpotlight(note.text, cited, matches) : highlighted(note.text, matches));
+  }
+
+  function toggleContexts({ currentTarget: toggle }) {
+    toggle.ariaPressed = String(toggle.ariaPressed !== "true");
+    draw(toggle.ariaPressed === "true" ? note.contexts : []);
+  }
+
+  draw([]);
   return [
     h(
       "div.note-heading",
-      h("div.grow", h("h3", `${noteTitle(note)}, ${day(note.date)}`), h("span.source", details.map((text) => h("span", text)))),
+      h("div.grow", h("h3", `${noteTitle(note)}, ${day(note.date)}`), h("span.source", details.map((each) => h("span", each)))),
+      note.contexts?.length > 0 &&
+        button("Contexts", toggleContexts, { class: "quiet small", "aria-pressed": false, title: "Mark all that is not plainly affirmed" }),
+      noteCorrectionButton(note, () => selectedRange(text), cited),
       actions,
     ),
     hasChanged && notice("warning", "This note has changed since the search, so nothing is highlighted. Search again."),
-    h(
-      "div.note-text",
-      { role: "group", "aria-label": "Note text", tabindex: 0 },
-      isCited && !hasChanged ? withSpotlight(note.text, place) : note.text,
-    ),
+    text,
   ];
 }
 
@@ -55,7 +70,19 @@ export function scrollToSpotlight(region) {
   if (spotlight) text.scrollTop = spotlight.offsetTop - text.clientHeight / 3;
 }
 
-function withSpotlight(text, { start, end, matches = [] }) {
+function withSpotlight(text, { start, end }, matches) {
   const part = (from, to) => highlighted(excerpt(text, { start: from, end: to }), matches, from);
   return [part(0, start), h("span.spotlight", part(start, end)), part(end, Infinity)];
+}
+
+/** @returns {?import("../lib/text.js").Range} What is selected, if all of it is in the element. */
+function selectedRange(element) {
+  const selection = getSelection();
+  const range = selection.isCollapsed ? null : selection.getRangeAt(0);
+  if (!range || !element.contains(range.commonAncestorContainer)) return null;
+  const before = new Range();
+  before.setStart(element, 0);
+  before.setEnd(range.startContainer, range.startOffset);
+  const start = codePointCount(before.toString());
+  return { start, end: start + codePointCount(range.toString()) };
 }

@@ -34,13 +34,11 @@ export function noteTitle(note) {
 
 /** @param {Hit} hit */
 export function sourceLine(hit) {
-  const section = hit.section && capitalized(hit.section.replaceAll("_", " "));
+  const section = hit.section && hit.section !== "other" && capitalized(hit.section.replaceAll("_", " "));
   return h("span.source", h("time", day(hit.date)), h("span", noteTitle(hit)), section && h("span", section));
 }
 
 /** The sentence as it is pasted into a report. @param {Hit} hit */
 export function citation(hit) {
-  const section = hit.section?.replaceAll("_", " ");
-  const source = [noteTitle(hit), day(hit.date), section, `note ${hit.note_id}`];
-  return `"${oneLine(hit.text)}" (${source.filter(Boolean).join(", ")})`;
+  return `"${oneLine(hit.text)}" (${noteTitle(hit)}, ${day(hit.date)}, note ${hit.note_id})`;
 }
