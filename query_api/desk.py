@@ -7,7 +7,8 @@ from typing import TypeVar
 from indexer.index import Index
 from indexer.store.snapshot import Snapshot
 from query_api.access.roles import ForbiddenError, Viewer
-from query_api.audit.writing import AuditError, Entry, writer_for
+from query_api.audit.files import AuditError
+from query_api.audit.writing import Entry, write_event
 from query_api.cohort.sources import Sources
 from query_api.studies.shelf import Shelf, UnknownNameError
 
@@ -51,7 +52,7 @@ class Desk:
 
     def record(self, entry: Entry) -> None:
         """Record now, as before a file is written."""
-        writer_for(self.index.folder).write(self.viewer, entry)
+        write_event(self.index.folder, self.viewer, entry)
         entry.is_recorded = True
 
     def _study(self) -> set[str] | None:

@@ -4,8 +4,8 @@ from pathlib import Path
 from time import time
 from typing import NamedTuple
 
+from query_api.access.database import access_database
 from query_api.access.users import hashed, new_secret
-from query_api.folders import database_apart
 
 LONGEST_SECONDS = 12 * 3600
 _WRITES_PER_IDLE_PERIOD = 100
@@ -24,7 +24,7 @@ def csrf_token(cookie: str) -> str:
 
 class Sessions:
     def __init__(self, workspace: Path, idle_seconds: float) -> None:
-        self._database = database_apart(workspace, "access")
+        self._database = access_database(workspace)
         self._idle_seconds = idle_seconds
 
     def begin(self, credential: Credential) -> str:

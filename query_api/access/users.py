@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from query_api.access.database import access_database
 from query_api.access.roles import ForbiddenError, Role
 from query_api.desk import Desk
-from query_api.folders import database_apart
 from query_api.language.errors import choices
 from query_api.studies.shelf import Shelf, UnknownNameError, now
 from ranker.errors import ChartsiftError
@@ -58,7 +58,7 @@ class Directory:
     """The look-ups behind each request. Nothing is cached, so a revocation holds at once."""
 
     def __init__(self, workspace: Path) -> None:
-        self.database = database_apart(workspace, "access")
+        self.database = access_database(workspace)
 
     def all(self) -> list[User]:
         with self.database.reading() as connection:

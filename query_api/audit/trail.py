@@ -1,35 +1,23 @@
 """Searches and checks the trail. Reading it is an event too."""
 
-import hashlib
 import json
-import sqlite3
-import zlib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime, time
-from functools import cache, partial
+from functools import cache
+from itertools import islice
 from typing import Any
 
 from indexer.dates import DateError, earliest, parse_date
-from query_api.audit.writing import LARGEST_SPELLED_OUT, AuditError, chained, storable
+from query_api.audit.files import AuditError, TrailFiles, chained, encoded
 from query_api.desk import Desk
-from query_api.folders import database_apart
 from query_api.periods import days_of
 from query_api.studies.shelf import UnknownNameError
 from ranker.errors import ChartsiftError
 
 MAX_EVENTS = 10_000
 IDS_SHOWN = 20
-
-_CONDITIONS = {
-    "user": "user = :user COLLATE NOCASE",
-    "action": "(action = :action OR instr(action, :action || '.') = 1)",
-    "text": "instr(folded(details), :text)",
-    "since": "at >= :since",
-    "until": "at <= :until",
-    "before": "id < :before",
-    "patient_id": f"""(patients IN (SELECT digest FROM set_members WHERE patient_id = :patient_id)
-        OR (patient_count > {LARGEST_SPELLED_OUT} AND holds(patients, :patient_id)))""",
-}
+_HAS_SET = b'"patient_set":"'
 
 
 @dataclass(frozen=True)
@@ -67,6 +55,7 @@ class Verified:
 class Trail:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
+        self._files = TrailFiles(desk.index.folder)
 
     def search(
         self,
@@ -85,100 +74,83 @@ class Trail:
             raise ChartsiftError(f"A page has 1 to {MAX_EVENTS:,} events.")
         typed = {"user": user, "patient_id": patient_id, "action": action, "text": text}
         typed |= {"since": since, "until": until}
-        asked = {name: storable(value.strip()) for name, value in typed.items() if value and value.strip()}
-        values: dict[str, object] = {name: _comparable(name, value) for name, value in asked.items()}
-        values |= {} if before is None else {"before": before}
-        where = " AND ".join(_CONDITIONS[name] for name in values) or "1"
-        with (
-            self._desk.audited("audit.search", conditions=asked),
-            database_apart(self._desk.index.folder, "audit").reading() as connection,
-        ):
-            connection.create_function("holds", 2, cache(partial(_holds, connection)))
-            connection.create_function("folded", 1, str.casefold)
-            rows = connection.execute(
-                f"SELECT * FROM events WHERE {where} ORDER BY id DESC LIMIT {limit + 1:d}", values
-            ).fetchall()
-            first_ids = cache(partial(_first_ids, connection))
-            events = [_event(row, first_ids(row[-2])) for row in rows[:limit]]
-        return Events(events, events[-1].id if len(rows) > limit else None)
+        asked = {name: value.strip() for name, value in typed.items() if value and value.strip()}
+        with self._desk.audited("audit.search", conditions=asked):
+            found = list(islice(_Search(self._files, before, **asked), limit + 1))
+        events = list(map(_event, found[:limit]))
+        return Events(events, events[-1].id if len(found) > limit else None)
 
     def patients(self, event: int) -> list[str]:
         """All the patients of one event."""
-        with (
-            self._desk.audited("audit.patients", event=event),
-            database_apart(self._desk.index.folder, "audit").reading() as connection,
-        ):
-            found = connection.execute("SELECT patients FROM events WHERE id = ?", (event,)).fetchone()
-            if found is None:
+        with self._desk.audited("audit.patients", event=event):
+            found = next(iter(_Search(self._files, event + 1)), None)
+            if found is None or found["id"] != event:
                 raise UnknownNameError("No event has this number.")
-            return list(json.loads(_listed(connection, found[0])))
+            digest = found["patient_set"]
+            return list(json.loads(self._files.read_set(digest)) if digest else found["patient_ids"])
 
     def verify(self) -> Verified:
         """Raise an error at the first event that was changed, or that follows a removed one."""
-        with database_apart(self._desk.index.folder, "audit").reading() as connection:
-            is_intact = cache(partial(_is_intact, connection))
-            count, chain = 0, ""
-            for *row, recorded in connection.execute("SELECT * FROM events ORDER BY id"):
-                count, chain = count + 1, chained(chain, row)
-                if chain != recorded or not is_intact(row[-1]):
-                    raise AuditError(f"The audit trail was altered at event {count}.")
+        count, chain, digests = 0, "", set[str]()
+        for count, event in enumerate(map(self._files.parse, self._files.oldest_first()), 1):
+            recorded = event.pop("chain")
+            if recorded != (chain := chained(chain, event)):
+                raise AuditError(f"The audit trail was altered at event {count}.")
+            digests.add(event["patient_set"])
+        for digest in filter(None, digests):
+            self._files.read_set(digest)
         return Verified(count, chain)
 
 
-def _comparable(name: str, value: str) -> str:
-    if name == "text":
-        return json.dumps(value.casefold(), ensure_ascii=False)[1:-1]
-    if name not in ("since", "until"):
-        return value.lower() if name == "action" else value
+class _Search:
+    def __init__(self, files: TrailFiles, before: int | None, **asked: str) -> None:
+        self._files, self._before = files, before
+        self._patient = asked.get("patient_id")
+        self._user, self._action, self._text = (asked.get(n, "").lower() for n in ("user", "action", "text"))
+        self._since, self._until = (_moment(n, asked[n]) if n in asked else None for n in ("since", "until"))
+        self._set_has_patient = cache(self._holds)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Most lines can be ruled out by their bytes, which is much quicker than parsing them."""
+        words = [encoded(w)[1:-1] for w in (self._user, self._action, self._text) if w and w.isascii()]
+        patient = encoded(self._patient) if self._patient else b""
+        for line in self._files.newest_first():
+            may_match = (patient in line or _HAS_SET in line) and all(w in line.lower() for w in words)
+            if may_match and self._accepts(event := self._files.parse(line)):
+                yield event
+
+    def _accepts(self, event: dict[str, Any]) -> bool:
+        return (
+            (self._before is None or event["id"] < self._before)
+            and (self._since or "") <= event["at"] <= (self._until or "~")
+            and self._user in ("", event["user"].lower())
+            and self._action in ("", event["action"], event["action"].partition(".")[0])
+            and (not self._text or _written(self._text)[1:-1] in _written(event["details"]).lower())
+            and (
+                self._patient in (None, *event["patient_ids"])
+                or bool(event["patient_set"] and self._set_has_patient(event["patient_set"]))
+            )
+        )
+
+    def _holds(self, digest: str) -> bool:
+        listed = self._files.read_set(digest)
+        return encoded(self._patient) in listed and self._patient in json.loads(listed)
+
+
+def _written(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _moment(name: str, typed: str) -> str:
     try:
-        iso = parse_date(value)
-        if name == "until" and len(iso) <= len("2021-03-04"):
-            moment = datetime.combine(days_of(iso)[1], time.max)
-        else:
-            moment = earliest(iso)
+        iso = parse_date(typed)
+        is_whole_day = name == "until" and len(iso) <= len("2021-03-04")
+        moment = datetime.combine(days_of(iso)[1], time.max) if is_whole_day else earliest(iso)
         return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="milliseconds")
     except (DateError, OverflowError) as error:
         raise DateError(f"{name}: {error}.") from None
 
 
-def _event(row: tuple[Any, ...], first_ids: list[str]) -> Event:
-    number, at, user, role, study, via, origin, action, details, outcome, count, *_ = row
-    return Event(
-        number, at, user, role, study, via, origin, action, json.loads(details), outcome, count, first_ids
-    )
-
-
-def _listed(connection: sqlite3.Connection, digest: str) -> bytes:
-    found = connection.execute("SELECT ids FROM patient_sets WHERE digest = ?", (digest,)).fetchone()
-    try:
-        return zlib.decompress(found[0] if found else b"")
-    except zlib.error:
-        raise AuditError("The audit trail was altered: an event's patients are missing.") from None
-
-
-def _first_ids(connection: sqlite3.Connection, digest: str) -> list[str]:
-    """Without parsing the rest, of which there may be a million."""
-    listed, decoder = _listed(connection, digest).decode(), json.JSONDecoder()
-    ids: list[str] = []
-    position = 1
-    while len(ids) < IDS_SHOWN and listed.startswith('"', position):
-        patient_id, end = decoder.raw_decode(listed, position)
-        ids.append(patient_id)
-        position = end + 1
-    return ids
-
-
-def _holds(connection: sqlite3.Connection, digest: str, patient_id: str) -> bool:
-    listed = _listed(connection, digest)
-    return json.dumps(patient_id).encode() in listed and patient_id in json.loads(listed)
-
-
-def _is_intact(connection: sqlite3.Connection, digest: str) -> bool:
-    listed = _listed(connection, digest)
-    if hashlib.sha256(listed).hexdigest() != digest:
-        return False
-    lookup = "SELECT 1 FROM set_members WHERE patient_id = ? AND digest = ?"
-    ids = json.loads(listed)
-    return len(ids) > LARGEST_SPELLED_OUT or all(
-        connection.execute(lookup, (storable(patient_id), digest)).fetchone() for patient_id in ids
-    )
+def _event(recorded: dict[str, Any]) -> Event:
+    shown = recorded | {"patient_ids": recorded["patient_ids"][:IDS_SHOWN]}
+    return Event(*(shown[field.name] for field in fields(Event)))

@@ -13,6 +13,8 @@ from ranker.hierarchy import Hierarchy, icd10_tree
 _WORD = re.compile(r"[^\W_]+")
 _CODE_START = re.compile(r"[a-z]\d[\w.-]*|\d{3}[\d.]*", re.IGNORECASE)
 _SYNONYMS_TRIED = 3
+_EVERYDAY_NAMES = 3
+_LETTERS_PER_LEVEL = 8
 _building = threading.Lock()
 
 
@@ -26,16 +28,25 @@ class SuggestedDiagnosis:
 def suggest_diagnoses(
     typed: str, own: Hierarchy | None, thesaurus: Thesaurus, limit: int
 ) -> list[SuggestedDiagnosis]:
-    """From the ranker's own hierarchy if it has one, and then from ICD-10-CM."""
+    """From the ranker's own hierarchy, then a few everyday names (ICD-10-CM has no "stroke"), then ICD-10-CM."""
     if not _WORD.search(typed):
         return []
     with _building:  # the first takes seconds, and each keystroke would start it again
-        catalogues = [_catalogue(hierarchy) for hierarchy in (own, icd10_tree()) if hierarchy]
+        sites, official = _catalogue(own) if own else None, _catalogue(icd10_tree())
     synonyms = [entry.text for entry in thesaurus.expansions(typed) if not entry.is_ambiguous]
-    found = (
-        each for catalogue in catalogues for each in catalogue.matching(typed, synonyms[:_SYNONYMS_TRIED])
+    synonyms = synonyms[:_SYNONYMS_TRIED]
+    found = chain(
+        sites.matching(typed, synonyms) if sites else (),
+        map(official.named, _everyday_names(typed, thesaurus)),
+        official.matching(typed, synonyms),
     )
     return list(islice(_distinct(found), limit))
+
+
+def _everyday_names(typed: str, thesaurus: Thesaurus) -> list[str]:
+    start = " ".join(typed.casefold().split())
+    names = {c.names[0].text for c in thesaurus.concepts if c.names[0].text.casefold().startswith(start)}
+    return sorted(names, key=lambda name: (len(name), name))[:_EVERYDAY_NAMES]
 
 
 def load_ahead() -> None:
@@ -60,21 +71,32 @@ class _Catalogue:
     def __init__(self, hierarchy: Hierarchy) -> None:
         self._nodes = hierarchy.nodes
         titles = ((_spaced(node.description), number) for number, node in enumerate(self._nodes))
-        self._titles = sorted(titles, key=lambda pair: len(pair[0]))
+        self._titles = sorted(titles, key=self._narrowness)
+        self._by_title = dict(reversed(self._titles))
+
+    def named(self, name: str) -> SuggestedDiagnosis:
+        number = self._by_title.get(_spaced(name))
+        return SuggestedDiagnosis(name, None, None) if number is None else self._diagnosis(number)
 
     def matching(self, typed: str, synonyms: list[str]) -> Iterator[SuggestedDiagnosis]:
-        """Codes; synonyms; titles that start with the text; then titles with all its words. Shortest first."""
-        start, same = _spaced(typed), set(map(_spaced, synonyms))
+        """Codes; synonyms; titles that start with the text; then titles with all its words. Broadest first."""
+        start = _spaced(typed)
         numbers = chain(
             self._coded(typed.strip()),
-            (number for title, number in self._titles if title in same),
+            (self._by_title[title] for title in map(_spaced, synonyms) if title in self._by_title),
             (number for title, number in self._titles if title.startswith(start)),
             self._with_words(start),
-            *(self._with_words(_spaced(text)) for text in synonyms if not text.isupper()),
+            chain.from_iterable(self._with_words(_spaced(text)) for text in synonyms if not text.isupper()),
         )
-        for node in map(self._nodes.__getitem__, numbers):
-            parent = None if node.parent is None else self._nodes[node.parent].description
-            yield SuggestedDiagnosis(node.description, node.code or node.label, parent)
+        return map(self._diagnosis, numbers)
+
+    def _narrowness(self, titled: tuple[str, int]) -> int:
+        return len(titled[0]) + _LETTERS_PER_LEVEL * len(self._nodes[titled[1]].code or "A00")
+
+    def _diagnosis(self, number: int) -> SuggestedDiagnosis:
+        node = self._nodes[number]
+        parent = None if node.parent is None else self._nodes[node.parent].description
+        return SuggestedDiagnosis(node.description, node.code or node.label, parent)
 
     def _coded(self, typed: str) -> Iterator[int]:
         start = typed.upper().replace(".", "")

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from indexer.databases import DatabaseError
 from indexer.store.info import EmptyIndexError, StoreError
 from query_api.access.roles import ForbiddenError
-from query_api.audit.writing import AuditError
+from query_api.audit.files import AuditError
 from query_api.evidence.record import UnknownPatientError
 from query_api.labelling.versions import NoteChangedError
 from query_api.language.errors import QueryError

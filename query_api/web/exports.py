@@ -1,5 +1,6 @@
 """A cohort as a download. It is made whole on disk and then streamed, so a failure cannot pass for a short file."""
 
+import shutil
 import tempfile
 import zipfile
 from pathlib import Path
@@ -18,7 +19,7 @@ MEDIA_TYPES = {
     ".jsonl": "application/x-ndjson",
     ".zip": "application/zip",
 }
-DRAFTS = ".download-"
+_DRAFTS = ".download-"
 
 routes = Routes("cohorts")
 
@@ -34,7 +35,7 @@ class ExportRequest(Body):
 @routes.post("/api/v1/export", Permission.COHORT, *MEDIA_TYPES.values())
 def export(call: Call, body: ExportRequest) -> Response:
     """All rows of a query or a saved one. With `about`, a zip that also says where they came from."""
-    with tempfile.TemporaryDirectory(dir=call.desk.index.folder, prefix=DRAFTS) as private:
+    with tempfile.TemporaryDirectory(dir=call.desk.index.folder, prefix=_DRAFTS) as private:
         path = Path(private, f"chartsift-{body.rows}.{body.format}")
         written = call.queries.export(body.query, path, body.rows, saved=body.saved)
         path = _zipped(written) if body.about else path
@@ -44,6 +45,12 @@ def export(call: Call, body: ExportRequest) -> Response:
         )
     response.headers.update({"X-Row-Count": written.row_count, "X-Patient-Count": written.patient_count})
     return response
+
+
+def remove_drafts(workspace: Path) -> None:
+    """A server that was killed during an export left patient data where no opt-out reaches."""
+    for folder in workspace.glob(f"{_DRAFTS}*"):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _zipped(written: Export) -> Path:

@@ -5,7 +5,8 @@ from importlib.metadata import version
 from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic.json_schema import JsonSchemaMode
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
+from pydantic_core.core_schema import TupleSchema
 
 from query_api.access.roles import GRANTS, Permission, Role
 from query_api.web.errors import Failure
@@ -16,6 +17,17 @@ PAGES = "pages"
 _JSON = "application/json"
 
 
+class _PlainArrays(GenerateJsonSchema):
+    """Several OpenAPI tools cannot read prefixItems, and a pair of like things does not need it."""
+
+    def tuple_schema(self, schema: TupleSchema) -> JsonSchemaValue:
+        described = super().tuple_schema(schema)
+        members = described.get("prefixItems")
+        if members and all(member == members[0] for member in members):
+            described["items"] = described.pop("prefixItems")[0]
+        return described
+
+
 def openapi(routes: Sequence[Route]) -> dict[str, Any]:
     described = [route for route in routes if route.tag != PAGES]
     shapes: set[tuple[Any, JsonSchemaMode]] = {(Failure, "serialization")}
@@ -24,6 +36,7 @@ def openapi(routes: Sequence[Route]) -> dict[str, Any]:
     schemas, shared = TypeAdapter.json_schemas(
         [(shape, mode, TypeAdapter(shape)) for shape, mode in sorted(shapes, key=repr)],
         ref_template="#/components/schemas/{model}",
+        schema_generator=_PlainArrays,
     )
     paths: dict[str, dict[str, Any]] = {}
     for route in described:

@@ -13,6 +13,7 @@ from waitress.server import create_server
 
 from query_api.queries import Queries
 from query_api.web.app import create_app
+from query_api.web.exports import remove_drafts
 from query_api.web.routes import MAX_UPLOAD_BYTES
 from query_api.web.settings import LOOPBACK, Settings
 from query_api.web.tls import Relay, tls_context
@@ -29,6 +30,7 @@ def serving(queries: Queries, settings: Settings) -> Iterator[str]:
     app = create_app(queries, settings)
     context = tls_context(settings.tls_certificate, settings.tls_key) if settings.tls_certificate else None
     with _listen(settings.host, settings.port) as listener:
+        remove_drafts(queries.desk.index.folder)
         url = _url(settings, listener.getsockname()[1])
         if context is None:
             with _waitress(app, listener):

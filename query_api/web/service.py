@@ -8,7 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from werkzeug.exceptions import ServiceUnavailable
 
 from query_api.access.roles import Permission
-from query_api.audit.writing import writer_for
+from query_api.audit.files import TrailFiles
 from query_api.web.routes import Call, Routes
 from ranker.errors import ChartsiftError
 
@@ -28,12 +28,12 @@ def health(call: Call) -> Health:
 
 @routes.get("/ready", Permission.PUBLIC)
 def ready(call: Call) -> Health:
-    """The store answers and holds notes, and the audit trail opens for writing. Otherwise 503."""
+    """The store answers and holds notes, and the audit trail can be added to. Otherwise 503."""
     try:
         call.desk.index.store.read(lambda snapshot: None)
     except ChartsiftError:
         raise ServiceUnavailable("The index is empty or out of reach. Run `chartsift status`.") from None
-    writer_for(call.desk.index.folder).check()
+    TrailFiles(call.desk.index.folder).check()
     return Health()
 
 

@@ -1,23 +1,17 @@
 import pytest
 
 from indexer.context.mentions import read_mentions
-from query_api.audit.writing import AuditError
+from query_api.audit.files import AuditError
 from query_api.evidence.record import UnknownPatientError
 from query_api.labelling.versions import NoteChangedError
 from query_api.studies.shelf import UnknownNameError
 from ranker.errors import ChartsiftError
-from tests.labelling.annotating import label, seen_by
+from tests.labelling.annotating import HEDGED, label, seen_by
 from tests.notes import index, note
 
 SCAN = note("p1", "🙂 Seen today.\r\nNo pleural effusion. There is a pneumothorax.", "n1", date="2021-03-04")
 OTHER = note("p2", "Her mother had asthma.", "n2")
 NONE_HOLD = dict.fromkeys(["negated", "uncertain", "historical", "hypothetical", "other_person"], False)
-HEDGED = [
-    "Cannot entirely exclude pneumonia, effusion less so.",
-    "No improvement in cough despite antibiotics, and fever continues.",
-    "Wife reports he had chest pain, not dyspnea.",
-    "Edema versus atelectasis, no longer with pneumothorax.",
-]
 
 
 def test_a_label_is_learned_from_and_changes_no_search(workspace):
@@ -130,7 +124,7 @@ def test_labels_are_audited_and_fail_without_the_trail(embedded):
     events = embedded.audit.search(action="label", patient_id="p1").events
     assert [event.action for event in events] == ["label.read", "label.list", "label.put", "label.open"]
 
-    (embedded.folder / "audit" / "audit.sqlite").write_text("not a database")
+    (embedded.folder / "audit" / "events.jsonl").write_text("not an event")
     with pytest.raises(AuditError):
         embedded.labels.put("p1", "n1", saved.start, saved.end, saved.version, ["negated"])
     assert embedded.labels.counts().agrees == 1
