@@ -46,7 +46,7 @@ class OpenSearchWriter:
             yield from (Note(*(hit["_source"][field] for field in NOTE_FIELDS)) for hit in hits)
 
     def put(self, notes: Sequence[PreparedNote]) -> dict[str, str]:
-        documents = ((note.stored.note.key, json.dumps(_document(note))) for note in notes)
+        documents = ((note.stored.note.key, json.dumps(document(note))) for note in notes)
         actions = ((key, f'{{"index":{{"_id":"{key}"}}}}\n{document}\n') for key, document in documents)
         refused: dict[str, str] = {}
         for some in batches(actions, _PAGE_KEYS, _BULK_BYTES, lambda action: len(action[1])):
@@ -159,7 +159,7 @@ def _from(source: str | None) -> Json:
     return {"match_all": {}} if source is None else {"term": {"source": source}}
 
 
-def _document(prepared: PreparedNote) -> Json:
+def document(prepared: PreparedNote) -> Json:
     stored = prepared.stored
     return {field: getattr(stored.note, field) for field in (*NOTE_FIELDS, "key", "fingerprint")} | {
         "sentence_count": len(prepared.tokens),
