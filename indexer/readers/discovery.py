@@ -17,7 +17,7 @@ from indexer.readers.tables.rows import Header
 _HIDDEN = re.compile(r"(?i)\.|~\$|__MACOSX$|_SUCCESS$|_(common_)?metadata$|thumbs\.db$|desktop\.ini$")
 _COMPANION = re.compile(
     r"(?i)(readme|license|licence|changelog|sha\d+sums|md5sums?|checksum\w*|robots)(\.\w+)?$"
-    r"|index\.html$|log\.ndjson$|.*\.(md5|sha\d+|toml)$"
+    r"|log\.ndjson$|.*\.(md5|sha\d+|toml)$"
 )
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".dcm", ".png", ".jpg", ".jpeg", ".tif", ".tiff")
@@ -58,9 +58,10 @@ def files_in(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if not _HIDDEN.match(name))
 
 
-def is_companion(path: Path) -> bool:
+def is_companion(file: File) -> bool:
     """A file that comes with an export and holds no records."""
-    return _COMPANION.match(path.name) is not None
+    is_listing = file.path.name == "index.html" and "Index of" in file.start(_START_CHARACTERS)
+    return is_listing or _COMPANION.match(file.path.name) is not None
 
 
 def content_of(file: File) -> Content:

@@ -29,12 +29,17 @@ def document_part(root: Path | None, files: Sequence[File], options: ReadOptions
     """`root` is the folder that was named, or None for files that were named one by one."""
     pattern = options.path_pattern or _DEFAULT_PATTERN
     if options.path_pattern is None and not (root and _is_one_folder_a_patient(root, files)):
-        raise UnreadableFileError(
-            f"{files[0]} is not a table with note_id, patient_id and text. If each file is one note, say "
-            "where the path holds the patient, as in --path-pattern '{patient_id}_*' or '{patient_id}/*'."
-        )
+        odd = (file for file in files if root and not _is_one_folder_a_patient(root, [file]))
+        raise UnreadableFileError(why_unplaced(next(odd, files[0])))
     documents = _Documents(root, files, pattern, options)
     return Part(str(root or name_of(files)), f"one note a file, as {pattern}", documents.events)
+
+
+def why_unplaced(file: File) -> str:
+    return (
+        f"{file} is not a table with note_id, patient_id and text. If each file is one note, say where the "
+        "path holds the patient, as in --path-pattern '{patient_id}_*' or '{patient_id}/*'."
+    )
 
 
 def _is_one_folder_a_patient(root: Path, files: Sequence[File]) -> bool:

@@ -11,11 +11,12 @@ from indexer.readers.tables.rows import bad_row
 
 MAX_RECORD_CHARACTERS = 256_000_000
 _CHUNK_CHARACTERS = 1 << 18
-_ARRAY = re.compile(r"\s*\[\s*[{\]]")
-_SPREAD_OBJECT = re.compile(r'\s*\{(?:[^\r\n]*[^\s}])?[ \t]*(?:\r\n?|\n)(?:[ \t]+|(?="))\S')
-_START = re.compile(r'(?:\s|(?:```|#|//)[^\r\n]*+)*+(?:\{\s*["}]|\[\s*[{\]])')
-_NO_RECORD = re.compile(r"[\s\ufeff]*+(?:(?:```|#|//).*)?", re.S)
-_BETWEEN = re.compile(r"[\s,]*")
+_GAP = r"(?:[\s,\ufeff]|(?:```|#|//)[^\r\n]*+)*+"
+"""Between records: commas, comments, and the code fence of a chat window."""
+_BETWEEN = re.compile(_GAP)
+_START = re.compile(_GAP + r'(?:\{\s*["}]|\[\s*[{\]])')
+_ARRAY = re.compile(_GAP + r"\[\s*[{\]]")
+_SPREAD_OBJECT = re.compile(_GAP + r'\{(?:[^\r\n]*[^\s}])?[ \t]*[\r\n]\s*+(?:"|(?<=[ \t])\S)')
 _LONGEST_CUT_TOKEN = len("\\ud83d\\ude0")
 
 # Numbers stay as written, except that a data frame writes the id 7 as 7.0 once its column has a gap.
@@ -52,7 +53,7 @@ def _lines(file: File) -> Iterator[Record | BadRow]:
         try:
             fields = _DECODER.decode(written.lstrip("\ufeff").rstrip(", \r\n"))
         except json.JSONDecodeError as error:
-            if _NO_RECORD.fullmatch(written):
+            if _BETWEEN.fullmatch(written):
                 continue
             if _wants_more(error) and written.startswith("{") and not written.endswith(("\n", "\r")):
                 raise cut_short(file, f"it ends in the middle of line {line}") from None

@@ -66,7 +66,7 @@ def _omop_note_type(cells: Cells) -> None:
 
 def _omop_person(cells: Cells) -> None:
     year, month, day = (_whole(cells[part]) for part in ("year", "month", "day"))
-    cells["birth_date"] = "-".join(filter(None, (year, month, month and day))) if year else ""
+    cells["birth_date"] = "-".join(filter(None, (year, month, month and day))) if year else cells["year"]
     concept = _whole(cells["sex"])
     cells["sex"] = _OMOP_SEXES.get(concept, "") if concept else cells["sex"]
 
@@ -160,7 +160,11 @@ _MIMIC = (
         _mimic_note_type,
         schema="MIMIC",
     ),
-    Layout("MIMIC-IV-Note details", Kind.UNUSED, {"a": "note_id", "b": "field_name", "c": "field_value"}),
+    Layout(
+        "MIMIC-IV-Note details",
+        Kind.UNUSED,
+        {"note_id": "note_id", "field": "field_name", "value": "field_value"},
+    ),
     Layout(
         "MIMIC-III DIAGNOSES_ICD",
         Kind.DIAGNOSES,
@@ -208,7 +212,7 @@ _OMOP = (
         _omop_note_type,
         schema="OMOP",
     ),
-    Layout("OMOP NOTE_NLP", Kind.UNUSED, {"a": "note_nlp_id", "b": "lexical_variant"}),
+    Layout("OMOP NOTE_NLP", Kind.UNUSED, {"mention_id": "note_nlp_id", "words": "lexical_variant"}),
     Layout(
         "OMOP CONDITION_OCCURRENCE",
         Kind.DIAGNOSES,

@@ -7,6 +7,8 @@ from ranker.errors import ChartsiftError
 
 MAX_DOCUMENT_CHARACTERS = 50_000_000
 """With its markup and pictures."""
+_LONGEST_FONT_TABLE = 100_000
+"""striprtf takes quadratic time over it."""
 _DOCUMENT = re.compile(
     r"[\s\ufeff]{0,200}(?:(?P<rtf>\{\\rtf)|(?:<\?xml[^>]{0,200}>\s{0,200})?<(?:!doctype html|html[\s>]))",
     re.I,
@@ -27,12 +29,16 @@ def plain_text(written: str) -> str:
 
 
 def rtf_text(document: str) -> str:
-    from striprtf.striprtf import rtf_to_text
+    from striprtf.striprtf import font_table_group, rtf_to_text
 
     _check_size(document)
     bare = re.sub(r"\\[\\{}]", "", document)
     if bare.count("{") > bare.count("}") and "\\bin" not in bare:
         raise ChartsiftError("the RTF document is cut off; export it whole")
+    if len(font_table_group(document)) > _LONGEST_FONT_TABLE:  # type: ignore[no-untyped-call]
+        raise ChartsiftError(
+            f"the RTF font table is over {_LONGEST_FONT_TABLE:,} characters; export the text"
+        )
     # The space keeps striprtf's greedy pattern for hyperlinks from matching: it is far from linear.
     document = _RTF_INSTRUCTION.sub(" ", _STRUCK_RTF.sub(r"\\\g<1>0 ", document))
     try:

@@ -1,6 +1,5 @@
 """Rows of a table of notes."""
 
-import re
 from typing import TypedDict
 
 from indexer.notes import Note
@@ -17,7 +16,6 @@ _STATUSES = {
 _CANCELLED = ("cancelled", "canceled")
 _TRUE = ("1", "1.0", "true", "t", "yes", "y", "x")
 _FALSE = ("0", "0.0", "false", "f", "no", "n")
-_FLOAT_TAIL = re.compile(r"(?<=\d)\.0$")
 
 
 class Details(TypedDict):
@@ -40,13 +38,11 @@ def details_of(table: SourceTable, row: Row) -> Details:
     cells = row.cells
     if cells["patient_id"].strip() in NULLS:
         raise table.absence("patient_id")
-    encounter_id = optional_identifier(cells["encounter_id"], "encounter_id")
     return Details(
         patient_id=row.identifier("patient_id"),
         date=table.date(row, "time") or table.date(row),
         note_type=label(cells["note_type"], "note_type"),
-        # A data frame writes 7 as 7.0 once its column has a gap.
-        encounter_id=encounter_id and _FLOAT_TAIL.sub("", encounter_id),
+        encounter_id=optional_identifier(cells["encounter_id"], "encounter_id"),
     )
 
 

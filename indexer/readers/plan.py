@@ -8,7 +8,7 @@ from pathlib import Path
 
 from indexer.readers.diagnoses import read_diagnosis
 from indexer.readers.discovery import Content, content_of, files_in, is_companion, tables_in, why_unread
-from indexer.readers.documents import document_part
+from indexer.readers.documents import document_part, why_unplaced
 from indexer.readers.events import BadRow, Event, Rejection, Skipped, UnreadableFileError
 from indexer.readers.files import File
 from indexer.readers.hl7.feed import read_hl7
@@ -17,10 +17,10 @@ from indexer.readers.notes import read_note
 from indexer.readers.options import OptionError, ReadOptions, SqlQuery
 from indexer.readers.parts import Part, name_of
 from indexer.readers.patients import read_patient
-from indexer.readers.recognition import UnknownTableError, recognise
+from indexer.readers.recognition import UnknownTableError, is_prose, recognise
 from indexer.readers.source_table import SourceTable, columns_of, keep_lookup
 from indexer.readers.split_notes import read_split_notes
-from indexer.readers.tables import sql
+from indexer.readers.tables import delimited, sql
 from indexer.readers.tables.rows import Header, plain
 
 Location = Path | SqlQuery
@@ -95,7 +95,7 @@ class Plan:
         found_before, documents, first_reason = self._found, list[File](), None
         for path in files_in(folder):
             file = File(path, self._options.encoding)
-            if is_companion(path) and (path.parent == folder or path.name != "index.html"):
+            if is_companion(file):
                 self._skipped.append(str(file))
                 continue
             try:
@@ -110,6 +110,10 @@ class Plan:
                     first_reason = first_reason or error
         if self._found == found_before:
             raise first_reason or UnreadableFileError(f"{folder} holds no files to read.")
+        strays = [file for file in documents if file.path.parent == folder]
+        if self._options.path_pattern is None and 2 * len(strays) <= self._found - found_before:
+            self._unread |= {str(file): UnknownTableError(why_unplaced(file)) for file in strays}
+            documents = [file for file in documents if file.path.parent != folder]
         if documents:
             self._documents.append(document_part(folder, documents, self._options))
 
@@ -119,16 +123,14 @@ class Plan:
             raise UnknownTableError(why_unread(file, content))
         if content in (Content.FHIR, Content.HL7):
             (self._fhir if content is Content.FHIR else self._hl7).append(file)
-        elif content is Content.DOCUMENT:
+        elif content is Content.DOCUMENT or (content is Content.TABLE_OR_DOCUMENT and self._is_prose(file)):
             documents.append(file)
         else:
-            try:
-                self._add_tables(file, content)
-            except UnknownTableError as error:
-                if content is not Content.TABLE_OR_DOCUMENT or error.is_nearly_known:
-                    raise
-                documents.append(file)
+            self._add_tables(file, content)
         self._found += 1
+
+    def _is_prose(self, file: File) -> bool:
+        return is_prose(delimited.headers(file), self._options.columns)
 
     def _add_tables(self, file: File, content: Content) -> None:
         sheets, unknown = tables_in(file, content, self._options.sheet), []

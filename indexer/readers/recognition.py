@@ -14,7 +14,15 @@ _NOT_ABOUT_A_PATIENT = {
     plain(name) for name in "note_id text note_text code date hadm_id encounter_id".split()
 }
 _ROWS_TO_SHOW_LINES = 1000
+_ROWS_TO_SHOW_A_TABLE = 20
 _KINDS = list(Kind)
+_ID_COLUMNS = {
+    plain(name)
+    for layout in LAYOUTS
+    for ours, names in layout.required.items()
+    for name in names.split()
+    if ours.endswith("_id") or ours == "contact"
+}
 
 
 class UnknownTableError(UnreadableFileError):
@@ -44,19 +52,40 @@ class Fit:
 def recognise(headers: Iterable[Header], mapped: Mapping[str, str], place: str) -> Fit:
     """The first header that has a known layout."""
     nearest: list[Fit] = []
+    names: Sequence[str] | None = None
+    ids = _ID_COLUMNS | {plain(name) for name in mapped.values()}
     for header in headers:
+        names = header.names if names is None else names
+        if ids.isdisjoint(map(plain, header.names)):
+            continue
         fits = [fit_of(header, layout, mapped) for layout in LAYOUTS]
         whole = [fit for fit in fits if not fit.missing and _is_plausible(fit, mapped)]
         if whole:
             return checked(min(whole, key=lambda fit: (_KINDS.index(fit.layout.kind), -len(fit.found))))
         nearest += (fit for fit in fits if fit.layout in (NOTES, DIAGNOSES) and fit.missing)
     best = min(nearest, key=lambda fit: len(fit.missing), default=None)
-    names = nearest[0].header.names if nearest else ()
     raise UnknownTableError(
         _no_layout(place, best),
-        is_nearly_known=best is not None and len(best.missing) == 1,
-        has_header=len(names) > 1 and all(map(str.isidentifier, names)),
+        is_nearly_known=best is not None and best.layout is NOTES and len(best.missing) == 1,
+        has_header=names is not None and len(names) > 1 and all(map(str.isidentifier, names)),
     )
+
+
+def is_prose(headers: Iterable[Header], mapped: Mapping[str, str]) -> bool:
+    """Whether a text file is a note. A note may well start with "Patient ID | Name | DOB"."""
+    try:
+        fit = recognise(headers, mapped, "")
+    except UnknownTableError as error:
+        return not error.is_nearly_known
+    if fit.layout.kind is Kind.NOTES:
+        return False
+    is_sound: list[bool] = []
+    try:
+        for row in islice(fit.header.rows(fit.columns), _ROWS_TO_SHOW_A_TABLE):
+            is_sound.append(isinstance(row, Row))
+    except UnreadableFileError:
+        is_sound.append(False)
+    return 2 * sum(is_sound) <= len(is_sound)
 
 
 def fit_of(header: Header, layout: Layout, mapped: Mapping[str, str]) -> Fit:

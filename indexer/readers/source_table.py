@@ -1,8 +1,10 @@
 """A recognised table: its rows in plain terms, and its dates."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from indexer.dates import AmbiguousDateError, DateOrder, order_shown_by, parse_date
 from indexer.readers.events import BadRow, Event, Rejection, UnreadableFileError
@@ -14,6 +16,9 @@ from indexer.readers.values import identifier_if_sound, is_blank
 from ranker.errors import ChartsiftError
 
 LOOKUP_SCHEMA = "CREATE TABLE lookups (layout, key, cells, PRIMARY KEY (layout, key)) WITHOUT ROWID"
+_ID_COLUMNS = ("note_id", "patient_id", "encounter_id", "order_id", "contact", "mrn", "aliases")
+_FLOAT = re.compile(r"\s*[1-9]\d*\.0|0\.0")
+_IDS_TO_SHOW_FLOATS = 1000
 _MIDNIGHTS = ("T00:00", "T00:00:00")
 
 
@@ -24,6 +29,7 @@ class SourceTable:
         self.place = fit.header.place
         self.options = options
         self._date_orders: dict[str, DateOrder | None] = {}
+        self._float_columns: dict[str, bool] = {}
 
     def events(
         self, read: Callable[["SourceTable", Row], Event | None], lookups: sqlite3.Connection
@@ -33,6 +39,9 @@ class SourceTable:
             if isinstance(row, BadRow):
                 yield BadRow(row.rejection, row.content, may_be_note=self._holds_notes)
                 continue
+            for column in _ID_COLUMNS:
+                if row.cells.get(column, "").endswith(".0") and self._is_of_floats(column):
+                    row.cells[column] = row.cells[column].removesuffix(".0")
             try:
                 for lookup in self.layout.joins:
                     _fill(row, lookup, lookups)
@@ -83,10 +92,20 @@ class SourceTable:
 
     def _order_of(self, column: str) -> DateOrder | None:
         if column not in self._date_orders:
-            rows = self.fit.header.rows(self.fit.columns)
-            dates = (row.cells.get(column, "") for row in rows if isinstance(row, Row))
-            self._date_orders[column] = order_shown_by(dates)
+            self._date_orders[column] = order_shown_by(self._values(column))
         return self._date_orders[column]
+
+    def _is_of_floats(self, column: str) -> bool:
+        """A data frame writes 7 as 7.0 once its column has a gap, and then does so for every id in it."""
+        if column not in self._float_columns:
+            sample = islice(self._values(column), _IDS_TO_SHOW_FLOATS)
+            self._float_columns[column] = all(map(_FLOAT.fullmatch, sample))
+        return self._float_columns[column]
+
+    def _values(self, column: str) -> Iterator[str]:
+        for row in self.fit.header.rows(self.fit.columns):
+            if isinstance(row, Row) and not is_blank(value := row.cells.get(column, "")):
+                yield value
 
 
 def columns_of(layout: Layout) -> list[str]:
@@ -95,7 +114,7 @@ def columns_of(layout: Layout) -> list[str]:
 
 def keep_lookup(table: SourceTable, row: Row, lookups: sqlite3.Connection) -> None:
     key_column = columns_of(table.layout)[0]
-    key = (table.layout.name, row.identifier(key_column).removesuffix(".0"))
+    key = (table.layout.name, row.identifier(key_column))
     cells = json.dumps(row.cells | {"date": table.date(row) or ""})
     if lookups.execute("INSERT OR IGNORE INTO lookups VALUES (?, ?, ?)", (*key, cells)).rowcount:
         return
@@ -106,7 +125,7 @@ def keep_lookup(table: SourceTable, row: Row, lookups: sqlite3.Connection) -> No
 
 
 def _fill(row: Row, lookup: Layout, lookups: sqlite3.Connection) -> None:
-    key = (identifier_if_sound(row.cells[next(iter(lookup.required))]) or "").removesuffix(".0")
+    key = identifier_if_sound(row.cells[next(iter(lookup.required))])
     query = "SELECT cells FROM lookups WHERE layout = ? AND key = ?"
     for (cells,) in lookups.execute(query, (lookup.name, key)).fetchall():
         for column, value in json.loads(cells).items():

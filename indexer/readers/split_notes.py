@@ -22,6 +22,10 @@ _SCHEMA = """
     CREATE TABLE pieces (note_id, version, contact, number, table_number, line, piece);
     CREATE INDEX in_order ON pieces (note_id, version DESC, contact DESC, number);
 """
+_IS_PARTLY_VERSIONED = """
+    SELECT min(version) = '' AND max(version) != '' OR min(contact) = '' AND max(contact) != ''
+    FROM pieces WHERE note_id = ?
+"""
 _NUMBER = re.compile(r"\s*(\d{1,18})(?:[.,](\d{1,9}))?\s*")
 _LONGEST_LINE = 250
 
@@ -47,7 +51,9 @@ def read_split_notes(tables: Sequence[SourceTable], lookups: sqlite3.Connection)
         ):
             if note_id not in spoiled:
                 _, latest = next(groupby(rows, lambda row: row[1:3]))
-                yield _note(note_id, (row[3:] for row in latest), tables)
+                (is_mixed,) = database.execute(_IS_PARTLY_VERSIONED, (note_id,)).fetchone()
+                fault = "only some of the note's rows say which version they are of" if is_mixed else None
+                yield _note(note_id, (row[3:] for row in latest), tables, fault)
 
 
 def join_lines(lines: Sequence[str], joiner: str | None) -> str:
@@ -99,11 +105,13 @@ def _rank(table: SourceTable, row: Row, column: str) -> str:
         ) from None
 
 
-def _note(note_id: str, rows: Iterator[tuple[int, int, int, str]], tables: Sequence[SourceTable]) -> Event:
+def _note(
+    note_id: str, rows: Iterator[tuple[int, int, int, str]], tables: Sequence[SourceTable], fault: str | None
+) -> Event:
     number, table_number, line, packed = next(rows)
     table, first = tables[table_number], _Piece(*json.loads(packed))
     texts, size = {number: first.text}, 0
-    details, exclusion, fault = first.details, first.exclusion, first.fault
+    details, exclusion, fault = first.details, first.exclusion, fault or first.fault
     for number, _, _, packed in rows:
         piece = _Piece(*json.loads(packed))
         exclusion, fault = exclusion or piece.exclusion, fault or piece.fault

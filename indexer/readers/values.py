@@ -1,6 +1,7 @@
 """Checks that every format makes of its ids and texts."""
 
 import re
+import unicodedata
 
 from indexer.readers.markup import plain_text
 from ranker.errors import ChartsiftError
@@ -17,6 +18,9 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 _DEBRIS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f\x7f]")
 _DEBRIS_SAMPLE = 300
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
+_SPREADSHEET_MARKS = re.compile(
+    r"#(?:REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|#+)|\d{1,3}(?:[,\xa0\u202f]\d{3})+"
+)
 _SEXES = {
     **dict.fromkeys(("f", "female", "woman"), "female"),
     **dict.fromkeys(("m", "male", "man"), "male"),
@@ -37,6 +41,8 @@ def identifier(written: str, name: str) -> str:
         raise ChartsiftError(f"{name} is not one line of at most {MAX_ID_CHARACTERS} characters")
     if _ROUNDED_NUMBER.fullmatch(value):
         raise ChartsiftError(f"{name} was rounded by a spreadsheet (like 1.2E+11); export it as text")
+    if _SPREADSHEET_MARKS.fullmatch(value):
+        raise ChartsiftError(f"{name} is a spreadsheet's error or formatted number; export it as text")
     return decoded(value, name)
 
 
@@ -53,7 +59,9 @@ def optional_identifier(written: str, name: str) -> str | None:
 
 def label(written: str, name: str) -> str | None:
     """A name or a note's type, on one line."""
-    return None if is_blank(written) else decoded(" ".join(written.split())[:MAX_ID_CHARACTERS], name)
+    if is_blank(written):
+        return None
+    return unicodedata.normalize("NFC", decoded(" ".join(written.split())[:MAX_ID_CHARACTERS], name))
 
 
 def decoded(value: str, name: str) -> str:
@@ -76,7 +84,7 @@ def note_text(written: str) -> str:
 
 
 def sex(written: str) -> str | None:
-    word = written.strip().lower()
+    word = written.strip().lower().removesuffix(".")
     if word in _SEXES:
         return _SEXES[word]
     if is_blank(word) or word in _UNKNOWN_SEXES:

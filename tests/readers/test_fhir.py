@@ -144,7 +144,9 @@ def test_a_bundles_references_find_the_patient(subject):
     whole = bundle(
         {"resource": document("1", subject=subject)}, {"fullUrl": "urn:uuid:ab", "resource": person}
     )
-    assert Read(write("a.json", json.dumps(whole, indent=2))).note.patient_id == "007"
+    assert (
+        Read(write("a.json", json.dumps(whole, indent=2).replace("\n", "\n \n", 1))).note.patient_id == "007"
+    )
 
 
 def test_patients_keep_their_record_numbers_but_no_social_security_number():
@@ -219,6 +221,6 @@ def test_signs_of_an_incomplete_export():
 
 def test_deeply_nested_bundles_are_rejected():
     nested = document("1")
-    for _ in range(11):
+    for _ in range(40):
         nested = bundle({"resource": nested})
     assert "nested" in read(nested).reason

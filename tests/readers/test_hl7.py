@@ -204,3 +204,11 @@ def test_a_cut_anywhere_in_the_last_message_is_never_quiet():
         except UnreadableFileError:
             continue
         assert found.bad or last[:end].endswith(obr("A2") + "\r"), last[:end]
+
+
+def test_merges_that_go_in_a_circle_end():
+    merges = (message("ADT^A40", f"MRG|{old}", patient=new) for old, new in ("12", "31", "13"))
+    assert (
+        read(*merges, oru("Mass.", patient="1"), oru("Clear.", patient="3", sent="1100")).note.text
+        == "Clear."
+    )

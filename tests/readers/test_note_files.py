@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from indexer.notes import Note
+from indexer.patients import Patient
 from indexer.readers.markup import html_text, rtf_text
 from indexer.readers.sources import UnreadableFileError
 from ranker.errors import ChartsiftError
@@ -132,3 +133,13 @@ def test_markup_inside_plain_text_is_left_alone():
 def test_damaged_rtf_is_an_error_for_users():
     with pytest.raises(ChartsiftError, match="damaged"):
         rtf_text(r"{\rtf1 \uc a}")
+
+
+def test_a_note_that_starts_like_a_patient_table_is_a_note():
+    write("n/7/a.txt", "Patient ID | Name | DOB\n7 | Ada Sample | 1950\n\nCough.\nNo fever.")
+    write("n/people.txt", "Patient ID | Name | DOB\n7 | Ada Sample | 1950\n")
+    write("n/about.txt", "Exported in March.")
+    write("n/7/index.html", "<title>Index of /7</title>")
+    read = Read(Path("n"))
+    assert (list(read.texts), [patient.name for patient in read.of(Patient)]) == (["7/a.txt"], ["Ada Sample"])
+    assert [bad.rejection.file for bad in read.bad] == ["n/about.txt"]

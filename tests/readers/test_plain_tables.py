@@ -46,6 +46,7 @@ SAVED = {
     "packed.jsonl.gz": gzip.compress(as_lines(*RECORDS).encode()),
     "array.json": json.dumps(RECORDS),
     "spread.json": json.dumps(RECORDS, indent=2),
+    "fenced.json": "```json\n// March\n" + json.dumps(RECORDS, indent=2) + "\n```\n",
     "objects.json": "".join(json.dumps(record, indent=1) for record in RECORDS),
 }
 
@@ -65,6 +66,11 @@ def test_any_text_survives_csv_with_the_line_it_starts_on(tmp_path_factory, text
     path = write(tmp_path_factory.mktemp("csv") / "a.csv", as_csv(rows, delimiter=delimiter))
     starts = [len(as_csv(rows[:n]).splitlines()) + 1 for n in range(1, len(rows))]
     assert [(e.note.text, e.line) for e in Read(path).events] == list(zip(texts, starts, strict=True))
+
+
+def test_ids_lose_a_decimal_point_only_where_their_whole_column_has_one():
+    notes = Read(write("a.csv", PLAIN + "1.0,7.0,a\n1,8.0,b\n")).notes
+    assert [(note.note_id, note.patient_id) for note in notes] == [("1.0", "7"), ("1", "8")]
 
 
 def test_json_numbers_stay_as_written_and_late_keys_are_read():
@@ -131,6 +137,7 @@ def test_encoding_reads_other_encodings(encoding):
         (b"2,NULL,a", "patient_id is missing", "2"),
         (b",7,a", "note_id is missing", None),
         (b"1.23457E+11,7,a", "rounded by a spreadsheet", None),
+        (b'2,"1,234",a', "formatted number", "2"),
         (b"2,7,caf\xe9", "not UTF-8", "2"),
         (b"2,7,cough, fever", "4 cells under 3 columns", None),
         (b"2,7", "2 cells under 3 columns", None),
@@ -211,6 +218,10 @@ def test_patients():
     ]
     assert [reason.split()[0] for reason in read.reasons] == ["birth_date", "sex"]
     assert not read.of(ReadNote)
+
+
+def test_a_patient_table_needs_only_one_column_besides_the_id():
+    assert Read(write("a.csv", "patient_id,mrn\n7,0012\n")).events == [Patient("7", mrn="0012")]
 
 
 def test_a_table_of_other_columns():

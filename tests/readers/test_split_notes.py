@@ -87,6 +87,11 @@ def test_the_joiner_is_a_setting_and_any_table_can_have_lines(joiner, text):
     assert Read(path, map="line=seq", line_joiner=joiner).note.text == text
 
 
+def test_a_row_without_its_version_does_not_drop_out_of_its_note():
+    path = write("a.csv", "NOTE_ID,PAT_ID,CONTACT_NUM,LINE,NOTE_TEXT\n1,7,2,1,Gout is\n1,7,,2,ruled out.\n")
+    assert "which version" in Read(path).reason
+
+
 def test_rtf_cut_into_rows_is_joined_before_it_is_read():
     path = write("a.csv", "note_id,patient_id,line,text\n1,7,1,{\\rtf1 No\\p\n1,7,2,ar gout}\n")
     assert Read(path).note.text == "No\ngout"

@@ -20,23 +20,24 @@ from indexer.readers.fhir.resources import (
     Reference,
     Resource,
     parsed,
+    without_nulls,
 )
 from indexer.readers.files import File
 from indexer.readers.json_records import records
-from indexer.readers.tables.rows import printable
+from indexer.readers.tables.rows import bad_row, printable
 from indexer.readers.values import identifier, identifier_if_sound
 from ranker.errors import ChartsiftError
 
 SCHEMA = """
     CREATE TABLE resources (type, id, updated, file, line, fields);
-    CREATE INDEX by_id ON resources (type, id);
+    CREATE INDEX by_id ON resources (type, id, updated);
+    CREATE INDEX deletions ON resources (type, id, updated) WHERE fields IS NULL;
     CREATE TABLE names (type, name, id, PRIMARY KEY (type, name, id)) WITHOUT ROWID;
 """
 NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
 _KEPT_TYPES = (*NOTE_TYPES, "Patient", "Condition", "Binary")
 _LITERAL = re.compile(r"(?:^|/)([A-Z][A-Za-z]+)/([^/?#]+)(?:/_history/[^/]+)?$")
 _IDENTITY = ("resourceType", "id", "meta", "identifier", "masterIdentifier")
-_DEEPEST_BUNDLE = 10
 _END_OF_TIME = float("inf")
 
 
@@ -76,8 +77,13 @@ class Collection:
         for record in records(file):
             if isinstance(record, BadRow):
                 yield record
+                continue
+            try:
+                fields = without_nulls(record.fields)
+            except ChartsiftError as error:
+                yield bad_row(file, record.line, str(error), record.written)
             else:
-                yield from self._add(str(file), record.line, record.fields, "", 0)
+                yield from self._add(str(file), record.line, fields, "")
 
     def check_against_manifest(self) -> None:
         for kind in NOTE_TYPES:
@@ -91,11 +97,10 @@ class Collection:
         """Each resource or deletion, unless meta.lastUpdated shows that the run holds a later one."""
         query = """
             SELECT id, file, line, fields, EXISTS (
-                SELECT 1 FROM resources AS other WHERE other.type = own.type AND other.id = own.id AND (
-                    other.updated > own.updated
-                    OR other.fields IS NULL AND own.fields NOT NULL
-                        AND (own.updated IS NULL OR own.updated = other.updated)
-                )
+                SELECT 1 FROM resources WHERE type = own.type AND id = own.id AND updated > own.updated
+            ) OR own.fields NOT NULL AND EXISTS (
+                SELECT 1 FROM resources INDEXED BY deletions WHERE type = own.type AND id = own.id
+                AND fields IS NULL AND (own.updated IS NULL OR updated = own.updated)
             ) FROM resources AS own WHERE type = ? ORDER BY rowid
         """
         for resource_id, file, line, fields, is_outdated in self._execute(query, (kind,)):
@@ -124,13 +129,13 @@ class Collection:
             return identifier_if_sound(name.removeprefix("urn:uuid:"))
         return ids[0] if len(ids) == 1 else None
 
-    def _add(self, file: str, line: int, fields: dict[str, Any], url: str, depth: int) -> Iterator[Event]:
+    def _add(self, file: str, line: int, fields: dict[str, Any], url: str) -> Iterator[Event]:
         kind = fields.get("resourceType")
         try:
             if kind in _KEPT_TYPES:
                 self._keep(file, line, fields, url)
             elif kind == "Bundle":
-                yield from self._unbundle(file, line, parsed(Bundle, fields), depth)
+                yield from self._unbundle(file, line, parsed(Bundle, fields))
             elif kind == "OperationOutcome":
                 if any(
                     issue.severity in ("error", "fatal") for issue in parsed(OperationOutcome, fields).issue
@@ -145,9 +150,7 @@ class Collection:
         except ChartsiftError as error:
             yield rejected(file, line, str(error), fields)
 
-    def _unbundle(self, file: str, line: int, bundle: Bundle, depth: int) -> Iterator[Event]:
-        if depth >= _DEEPEST_BUNDLE:
-            raise ChartsiftError(f"bundles are nested over {_DEEPEST_BUNDLE} deep")
+    def _unbundle(self, file: str, line: int, bundle: Bundle) -> Iterator[Event]:
         for entry in bundle.entry:
             if entry.request.method.upper() == "DELETE":
                 try:
@@ -155,7 +158,7 @@ class Collection:
                 except ChartsiftError as error:
                     yield rejected(file, line, str(error), entry.request.model_dump())
             elif entry.resource:
-                yield from self._add(file, line, entry.resource, entry.full_url, depth + 1)
+                yield from self._add(file, line, entry.resource, entry.full_url)
 
     def _keep_deletion(self, file: str, line: int, entry: Entry, bundle: Bundle) -> None:
         if not (target := _LITERAL.search(entry.request.url)):

@@ -7,6 +7,8 @@ from pydantic.alias_generators import to_camel
 
 from ranker.errors import ChartsiftError
 
+MAX_NESTING = 100
+
 
 class Element(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, frozen=True)
@@ -126,7 +128,7 @@ class Name(Element):
     use: str = ""
     text: str = ""
     family: str = ""
-    given: tuple[str | None, ...] = ()
+    given: tuple[str, ...] = ()
 
 
 class Link(Element):
@@ -185,16 +187,18 @@ Model = TypeVar("Model", bound=Element)
 
 def parsed(model: type[Model], fields: dict[str, Any]) -> Model:
     try:
-        return model.model_validate(_without_nulls(fields))
+        return model.model_validate(fields)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
         raise ChartsiftError(f"{place} is missing or not as FHIR R4 defines it") from None
-    except RecursionError:
-        raise ChartsiftError("the resource is nested too deeply") from None
 
 
-def _without_nulls(value: Any) -> Any:
+def without_nulls(value: Any, depth: int = 0) -> Any:
     """FHIR forbids null, but warehouses that store it in tables write it for every absent element."""
-    if isinstance(value, dict):
-        return {key: _without_nulls(member) for key, member in value.items() if member is not None}
-    return [_without_nulls(member) for member in value] if isinstance(value, list) else value
+    if not isinstance(value, dict | list):
+        return value
+    if depth > MAX_NESTING:
+        raise ChartsiftError(f"the resource is nested over {MAX_NESTING} deep")
+    if isinstance(value, list):
+        return [without_nulls(member, depth + 1) for member in value if member is not None]
+    return {key: without_nulls(member, depth + 1) for key, member in value.items() if member is not None}

@@ -60,7 +60,7 @@ class _Feed:
     def __init__(self, database: sqlite3.Connection, options: ReadOptions) -> None:
         self._execute = database.execute
         self._options = options
-        self._survivors: dict[str, str] = {}
+        self._survivors: dict[str | None, str | None] = {}
 
     def add(self, file: str, message: Message) -> Iterator[Event]:
         kind = None
@@ -99,8 +99,8 @@ class _Feed:
         for retired, surviving in self._execute(
             "SELECT retired_id, surviving_id FROM merges ORDER BY sent, rowid"
         ):
-            if self._survivor(surviving) != retired:
-                self._survivors[retired] = surviving
+            if self._survivor(retired) != self._survivor(surviving):
+                self._survivors[self._survivor(retired)] = self._survivor(surviving)
             yield Merge(retired, surviving)
         rows = self._execute("SELECT * FROM reports ORDER BY note_id, changed, sent, rowid")
         for _, own in groupby(rows, lambda row: row[0]):
@@ -118,8 +118,8 @@ class _Feed:
             return [new]
         old = standing[-1]
         if old.report.exclusion:
-            is_resent = new.changed == old.changed and new.report.stage != CORRECTED and new.sent != old.sent
-            return standing if is_resent else [new]
+            is_resent = (new.changed, new.report.patient_id) == (old.changed, old.report.patient_id)
+            return standing if is_resent and new.sent != old.sent and new.report.stage != CORRECTED else [new]
         if new.report.stage == CORRECTED:
             return [new]
         if self._survivor(new.report.patient_id) != self._survivor(old.report.patient_id):

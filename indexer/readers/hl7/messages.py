@@ -17,6 +17,7 @@ from ranker.errors import ChartsiftError
 
 MAX_MESSAGE_CHARACTERS = 64_000_000
 _FRAME_START, _FRAME_END = "\x0b", "\x1c"
+_FRAMING = re.compile(f"{_FRAME_END}|{_FRAME_START}(?=MSH|FHS|BHS)")
 _HEADER = re.compile(r"(MSH|FHS|BHS)([^\w\s])([^\w\s]{4,5}?)\2")
 _SEGMENT = re.compile(r"[A-Z][A-Z0-9]{2}")
 _ESCAPE = r"([FSTREHN]|X(?:[0-9A-Fa-f]{2})+|\.(?:br|sp|ce|sk|in|ti|fi|nf) ?[+-]?\d{0,3}|[CM][0-9A-F]{4,6}|Z\w{0,20})"
@@ -47,7 +48,7 @@ class Delimiters(NamedTuple):
         return re.sub(mark + _ESCAPE + mark, meaning, written)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Segment:
     fields: list[str]
     """Numbered as the standard numbers them, with the segment's name first."""
@@ -65,6 +66,9 @@ class Segment:
         return self.raw(field).split(self.delimiters.repetition)
 
     def value(self, field: int, component: int = 1, subcomponent: int = 1) -> str:
+        written = self.raw(field)
+        if not written or written.isalnum():
+            return written if component == subcomponent == 1 else ""
         return self.piece(self.repeats(field)[0], component, subcomponent)
 
     def piece(self, written: str, component: int, subcomponent: int = 1) -> str:
@@ -151,9 +155,9 @@ class _Envelope:
 
     def unframe(self, written: str) -> list[str]:
         self._is_ended = written.endswith(("\r", "\n", _FRAME_END))
-        self._has_statuses |= self._last.startswith("OBX") and _has_status(self._last)
+        self._has_statuses = self._has_statuses or (self._last.startswith("OBX") and _has_status(self._last))
         line = written.rstrip("\r\n").removeprefix("\ufeff")
-        pieces = re.split(f"{_FRAME_END}|{_FRAME_START}(?=MSH|FHS|BHS)", line)
+        pieces = _FRAMING.split(line) if _FRAME_START in line or _FRAME_END in line else [line]
         if len(pieces) > 1:
             if line.rfind(_FRAME_START) > line.rfind(_FRAME_END):
                 self._open.add("an MLLP frame")
