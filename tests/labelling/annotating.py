@@ -7,6 +7,18 @@ from tests.notes import note
 
 PAST = ["Gait is magnetic.", "Lungs are clear.", "He has urinary urgency.", "Diet is regular."]
 GAIT, LUNGS, URINE, DIET = range(4)
+HEDGED = [
+    "Cannot entirely exclude pneumonia, effusion less so.",
+    "No improvement in cough despite antibiotics, and fever continues.",
+    "Wife reports he had chest pain, not dyspnea.",
+    "Edema versus atelectasis, no longer with pneumothorax.",
+]
+# For "stroke", TF-IDF scores all but the last zero.
+LONG_PAST = [
+    *(f"Parking permit {n} was renewed." for n in range(25)),
+    *(f"Left hemiparesis and aphasia on day {n}." for n in range(25)),
+    "He had a stroke.",
+]
 
 
 def seen_by(workspace, name, role=Role.RESEARCHER, study=None):

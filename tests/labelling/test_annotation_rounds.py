@@ -1,4 +1,5 @@
 import json
+import zlib
 from dataclasses import asdict
 
 import pytest
@@ -20,6 +21,7 @@ from ranker.instances import split_of
 from tests.labelling.annotating import (
     DIET,
     GAIT,
+    LONG_PAST,
     LUNGS,
     PAST,
     URINE,
@@ -32,12 +34,6 @@ from tests.labelling.annotating import (
 from tests.notes import index, note
 
 NPH = "(Idiopathic) normal pressure hydrocephalus"
-# TF-IDF scores all but the last alike for "stroke", so its top 20 is the last and the first 19.
-LONG_PAST = [
-    *(f"Parking permit {n} was renewed." for n in range(25)),
-    *(f"Left hemiparesis and aphasia on day {n}." for n in range(25)),
-    "He had a stroke.",
-]
 
 
 def report_of(workspace):
@@ -171,14 +167,17 @@ def test_judging_gives_each_ranker_the_precision_of_its_own_top_20(embedded, tmp
     work = casework(embedded)
     case = ("first", 1, work.open("first", 1).version)
     (chosen,) = work.choose(*case, "stroke").diagnoses
-    assert {*range(19), 50} < set(chosen.to_judge) and len(chosen.to_judge) <= 40
+    assert 50 in chosen.to_judge and 20 < len(chosen.to_judge) <= 40
+    assert not set(range(19)) <= set(chosen.to_judge), "a run of ties would show which ranker chose them"
     with pytest.raises(ChartsiftError, match="Judge every sentence first"):
         work.finish(*case)
 
     annotate(embedded, {"stroke": range(25, 51)})
+    tied = sorted(LONG_PAST[:50], key=lambda sentence: zlib.crc32(sentence.encode()))[:19]
+    found = 1 + sum("hemiparesis" in sentence for sentence in tied)
     active, tfidf = report_of(embedded).validation
-    assert (tfidf.ranker, tfidf.judged, tfidf.unjudged, tfidf.precision) == ("tfidf", 20, 0, 1 / 20)
-    assert (active.judged, active.unjudged) == (20, 0) and active.precision > tfidf.precision
+    assert (tfidf.ranker, tfidf.judged, tfidf.unjudged, tfidf.precision) == ("tfidf", 20, 0, found / 20)
+    assert (active.judged, active.unjudged) == (20, 0) and active.precision != tfidf.precision
 
     command(embedded, "round", "export", "first", tmp_path / "marks.csv")
     again = command(

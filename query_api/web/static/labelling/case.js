@@ -44,7 +44,7 @@ export function showCase(panel, signal, place, ways) {
 function caseView(opened, signal, { leave, onward }, onLost) {
   const sheet = sheetOf(opened, onLost);
   const isJudging = opened.kind === "judging";
-  const future = reader("The following year", opened.future);
+  const future = reader("The following year", opened.future, { hint: h("span.hint", "Add each diagnosis that these notes reveal") });
   const past = isJudging ? judging(opened, sheet) : tagging(opened, sheet);
   const [side, main, state] = [h("div"), h("div.case-main"), h("span")];
   const noDiagnosis = h("div.card", emptyState("tag", "Choose a diagnosis first", "Sentences are marked for one diagnosis at a time."));

@@ -31,7 +31,7 @@ export function showRounds(panel, signal, mayManage) {
         ? h("div.stack.narrow", rounds.map(roundCard), create && h("div", create))
         : emptyState("list", "No annotation round is open to you", h("p", advice), h("p.padded", create));
     });
-    if (wasInside) panel.querySelector("button.primary, button")?.focus();
+    if (wasInside) (panel.querySelector("button.primary") ?? panel.querySelector("button"))?.focus();
   }
 
   function open(round, number) {

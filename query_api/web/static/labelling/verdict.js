@@ -39,7 +39,7 @@ export function verdictFields(mention) {
 
   const rows = Object.entries(AXES).map(([axis, { key, label, hint }]) => {
     boxes[axis] = h("input", { type: "checkbox", checked: initial.includes(axis), "aria-keyshortcuts": key, onchange: refresh });
-    return h("label.axis", boxes[axis], h("strong", label), h("span.hint.grow", hint), h("span", { "aria-hidden": true }, keycap(key)));
+    return h("label.label-axis", boxes[axis], h("span", { "aria-hidden": true }, keycap(key)), h("strong", label), h("span.hint.grow", hint));
   });
   const affirm = () => axes().forEach((axis) => boxes[axis].click());
   refresh();
@@ -51,12 +51,12 @@ export function verdictFields(mention) {
       h("div", h("p.hint", `Patient ${mention.patient_id} · `, sourceLine(mention)), passage(mention)),
       h(
         "fieldset",
-        h("legend.question", "Which of these hold for ", h("strong", `“${mention.text}”`), "?"),
+        h("legend.label-question", "Which of these hold for ", h("strong", `“${mention.text}”`), "?"),
         rows,
         h("p.hint.none-hold", "None: it is affirmed, current and the patient’s own. ", keycap("a"), " clears them all."),
       ),
       h(
-        "dl.verdicts",
+        "dl.label-verdicts",
         h("dt", "Tagged as"),
         h("dd", describeContext(mention.tagged)),
         h("dt", "Your label"),
