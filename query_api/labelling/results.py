@@ -149,5 +149,6 @@ def _against_codes(finished: Sequence[Finished], sources: Sources) -> Overlap | 
 
 def _categories(case: Finished, hierarchy: Hierarchy) -> Iterator[int]:
     for query, code, _ in case.chosen:
-        places = hierarchy.coded(code or "") or [hierarchy.named(query)]
+        places: Sequence[int | None] = hierarchy.coded(code or "")
+        places = places or [hierarchy.named(query)]
         yield from (node for place in places if place is not None for node in hierarchy.lineage(place))

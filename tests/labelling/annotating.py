@@ -1,5 +1,8 @@
 """Short ways to label and annotate, as named users."""
 
+from typer.testing import CliRunner
+
+from chartsift.cli.main import app
 from query_api.access.roles import Role, Viewer
 from query_api.labelling.casework import Casework
 from query_api.labelling.rounds import Rounds
@@ -65,3 +68,9 @@ def annotate(queries, marks, name="first", number=1, finish=True):
             work.mark(*case, chosen.query, sentence, sentence in relevant)
     if finish:
         work.finish(*case)
+
+
+def command(workspace, *arguments):
+    result = CliRunner().invoke(app, [*map(str, arguments), "--workspace", str(workspace.folder)])
+    assert result.exit_code == 0, result.exception
+    return result.stdout

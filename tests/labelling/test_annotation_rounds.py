@@ -6,10 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import cohen_kappa_score
-from typer.testing import CliRunner
 
 from chartsift import Workspace
-from chartsift.cli.main import app
 from query_api.access.roles import ForbiddenError, Role
 from query_api.labelling.agreement import Overlap, Pairs, kappa
 from query_api.labelling.results import read_results
@@ -27,6 +25,7 @@ from tests.labelling.annotating import (
     URINE,
     annotate,
     casework,
+    command,
     new_round,
     record,
     seen_by,
@@ -38,12 +37,6 @@ NPH = "(Idiopathic) normal pressure hydrocephalus"
 
 def report_of(workspace):
     return read_results(Rounds(workspace.desk)).reports[-1]
-
-
-def command(workspace, *arguments):
-    result = CliRunner().invoke(app, [*map(str, arguments), "--workspace", str(workspace.folder)])
-    assert result.exit_code == 0, result.exception
-    return result.stdout
 
 
 def test_a_case_parts_the_record_at_its_time(workspace):
