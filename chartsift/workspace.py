@@ -18,12 +18,12 @@ from query_api.queries import Queries
 from ranker.compact import SHIPPED_RANKER
 
 if TYPE_CHECKING:
-    from indexer.loading import Locations
     from indexer.readers.sources import Preview
     from indexer.upkeep.backup import Backup
     from indexer.upkeep.corrections import Correction
     from indexer.upkeep.rebuilding import Activation
     from indexer.upkeep.report import IndexReport
+    from indexer.upkeep.source import Locations
     from indexer.upkeep.verification import Verification
 
 Location = str | os.PathLike[str]
@@ -46,48 +46,34 @@ class Workspace(Queries):
         super().__init__(Index(self.folder, address, opensearch))
 
     def index(
-        self,
-        paths: Locations,
-        *,
-        workers: int = 1,
-        snapshot: bool = False,
-        max_shrink: float | None = None,
-        shared_patient_ids: bool = False,
-        progress: Progress = silently,
-        **reading: object,
+        self, paths: Locations, *, workers: int = 1, progress: Progress = silently, **options: object
     ) -> IndexReport:
         """Load what is new or changed in files, folders or a SqlQuery. Check `.rejected`.
 
-        A `snapshot` also deletes what the source no longer has. `reading` takes the command line's reading
-        options, such as `source`, `map` and `date_order`.
+        `options` are those of `chartsift index`, such as `source`, `snapshot`, `map` and `date_order`.
         """
-        from indexer.loading import Source, load
+        from indexer.loading import load
+        from indexer.upkeep.source import Source
 
-        source = Source.described(paths, reading, snapshot, max_shrink, shared_patient_ids)
-        return load(self._index, source, Effort(workers, progress))
+        return load(self._index, Source.described(paths, options), Effort(workers, progress))
 
     @staticmethod
-    def preview(paths: Locations, **reading: object) -> Preview:
+    def preview(paths: Locations, **options: object) -> Preview:
         """How `index` would read these."""
-        from indexer.loading import Source
         from indexer.readers.sources import preview
+        from indexer.upkeep.source import Source
 
-        source = Source.described(paths, reading)
+        source = Source.described(paths, options)
         return preview(source.locations, source.options)
 
     def verify(
-        self,
-        paths: Locations = (),
-        *,
-        snapshot: bool = False,
-        progress: Progress = silently,
-        **reading: object,
+        self, paths: Locations = (), *, progress: Progress = silently, **options: object
     ) -> Verification:
         """Check the store, and compare it with a source if one is given. Nothing is changed."""
-        from indexer.loading import Source
+        from indexer.upkeep.source import Source
         from indexer.upkeep.verification import verify
 
-        source = Source.described(paths, reading, snapshot)
+        source = Source.described(paths, options)
         return verify(self._index, [source] if source.locations else [], Effort(1, progress))
 
     def rebuild(
@@ -199,6 +185,7 @@ class Workspace(Queries):
         return self._index.status()
 
     def snapshot(self) -> AbstractContextManager[Snapshot]:
+        self.desk.record(Entry("read_all"))
         return self._index.store.snapshot(self._index.store.require_info())
 
     def ranker_folder(self) -> Path:

@@ -1,11 +1,8 @@
 """Bring a store up to date with a source: first read all of it, then write what differs."""
 
-import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
 
 from indexer.batches import batches
 from indexer.codes import CodeBook, CodeRow, is_mapped
@@ -14,8 +11,6 @@ from indexer.index import Index
 from indexer.notes import Note
 from indexer.patients import PatientTable
 from indexer.readers.events import BadRow, Event, Rejection
-from indexer.readers.options import ReadOptions, SqlQuery
-from indexer.readers.sources import Location, open_sources
 from indexer.store.contract import Role, Writer
 from indexer.store.info import IndexInfo
 from indexer.upkeep.effort import Effort
@@ -26,76 +21,37 @@ from indexer.upkeep.report import IndexReport
 from indexer.upkeep.runs import LOAD, Run
 from indexer.upkeep.settling import DELETED_AT_ONCE, purge, settle
 from indexer.upkeep.side_tables import SideTables
-from indexer.upkeep.snapshots import FullSnapshot, SnapshotError, file_states
+from indexer.upkeep.snapshots import plan_deletions
+from indexer.upkeep.source import FullSnapshot, Source
 from indexer.upkeep.survey import OPTED_OUT, WITHDRAWN, Survey, as_bad_row
 from ranker.code_shapes import Code, System
 from ranker.compact import SHIPPED_RANKER
-from ranker.errors import ChartsiftError
-
-Locations = str | os.PathLike[str] | SqlQuery | Iterable[str | os.PathLike[str] | SqlQuery]
 
 LISTED_UNMAPPED = 20
 _PATIENTS_AT_ONCE = 10_000
 
 
-@dataclass(frozen=True)
-class Source:
-    locations: Sequence[Location]
-    options: ReadOptions
-    snapshot: FullSnapshot | None = None
-    shares_patient_ids: bool = False
-
-    @classmethod
-    def described(
-        cls,
-        paths: Locations,
-        options: Mapping[str, object],
-        snapshot: bool = False,
-        max_shrink: float | None = None,
-        shares_patient_ids: bool = False,
-    ) -> "Source":
-        if max_shrink is not None and not snapshot:
-            raise ChartsiftError("A limit on shrinking applies only to a snapshot.")
-        given = [paths] if isinstance(paths, str | os.PathLike | SqlQuery) else paths
-        locations = [each if isinstance(each, SqlQuery) else Path(each).expanduser() for each in given]
-        whole = FullSnapshot(max_shrink) if snapshot else None
-        return cls(locations, ReadOptions.from_values(options), whole, shares_patient_ids)
-
-    def events(self) -> Iterator[Event]:
-        if self.snapshot is None:
-            return open_sources(self.locations, self.options)
-        return self._from_still_files(file_states(self.locations), open_sources(self.locations, self.options))
-
-    def _from_still_files(self, states: int, events: Iterable[Event]) -> Iterator[Event]:
-        yield from events
-        if file_states(self.locations) != states:
-            raise SnapshotError("it changed while it was being read", "Wait for the export to end.")
-
-
 def load(index: Index, source: Source, effort: Effort) -> IndexReport:
-    name = source.options.source
-    with logged(index, effort, LOAD, name) as (job, run):
-        report = Load(job, run, name).apply(source.events(), source.snapshot, source.shares_patient_ids)
+    with logged(index, effort, LOAD, source.name) as (job, run):
+        report = Load(job, run, source).apply(source.events())
         purge(job)
         return report
 
 
 class Load:
-    def __init__(self, job: Job, run: Run, source: str) -> None:
+    def __init__(self, job: Job, run: Run, source: Source) -> None:
         self._job, self._run, self._source = job, run, source
         self._rules = job.rules
         self._censor = Censor(job.rules.opted_out)
         self._deleted_patients: set[str] = set()
 
-    def apply(
-        self, events: Iterable[Event], snapshot: FullSnapshot | None = None, shares_ids: bool = False
-    ) -> IndexReport:
-        job = self._job
+    def apply(self, events: Iterable[Event]) -> IndexReport:
+        job, snapshot = self._job, self._source.snapshot
         info = job.current() or self._first_generation()
-        if shares_ids and not self._rules.shares_ids(self._source):
+        if self._source.shared_patient_ids and not self._rules.shares_ids(self._source.name):
             with job.store.snapshot(info) as view:
                 indexed = view.patient_ids() | SideTables(job.index.folder).patient_ids()
-            self._rules.share_ids(self._source, indexed)
+            self._rules.share_ids(self._source.name, indexed)
             self._rules.save()
         settled = settle(job)
         with empty_plan(job.scratch) as plan:
@@ -105,7 +61,7 @@ class Load:
                 with job.store.writer(info) as writer:
                     survey.read(events, writer, job.effort.progress)
                     if snapshot:
-                        snapshot.plan_deletions(survey, writer)
+                        plan_deletions(snapshot, survey, writer)
                     self._record_rules(survey, writer)
                     self._delete(survey, writer)
                     self._write_notes(survey, info, writer)
@@ -205,8 +161,8 @@ class Load:
         codes = Counter((system, code) for _, _, system, code in rows())
         if not codes:
             return
-        held = book.count(self._source)
-        report.diagnoses_added = book.put(self._source, rows())
+        held = book.count(self._source.name)
+        report.diagnoses_added = book.put(self._source.name, rows())
         unmapped = Counter(
             {f"{s} {c}": n for (s, c), n in codes.items() if not is_mapped(Code(System(s), c))}
         )
@@ -216,7 +172,7 @@ class Load:
         )
         if snapshot and held:
             allows = partial(_may_lose, snapshot, held, bool(survey.rejected_others))
-            report.diagnoses_deleted, withheld = book.keep_only(self._source, rows(), allows)
+            report.diagnoses_deleted, withheld = book.keep_only(self._source.name, rows(), allows)
             if withheld:
                 report.withheld += withheld
                 report.warnings.append(

@@ -4,7 +4,7 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.opensearch_node import running_node
+from tests.opensearch_node import started_node
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -12,17 +12,21 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # A developer's own settings must never point a test at real notes.
-for variable in ("CHARTSIFT_STORE", "CHARTSIFT_WORKSPACE", "CHARTSIFT_TOKEN"):
-    os.environ.pop(variable, None)
+for variable in list(os.environ):
+    if variable.startswith("CHARTSIFT_") and not variable.startswith("CHARTSIFT_TEST_"):
+        del os.environ[variable]
 
 
 @pytest.fixture(scope="session")
-def opensearch_url():
-    if running := os.environ.get("CHARTSIFT_TEST_OPENSEARCH"):
-        yield running
-    else:
-        with running_node() as url:
-            yield url
+def own_node():
+    """A node that this run started, and so may stop."""
+    with started_node() as node:
+        yield node
+
+
+@pytest.fixture(scope="session")
+def opensearch_url(request):
+    return os.environ.get("CHARTSIFT_TEST_OPENSEARCH") or request.getfixturevalue("own_node").url
 
 
 @pytest.fixture(scope="module", params=["sqlite", "opensearch"])

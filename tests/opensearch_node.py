@@ -76,13 +76,13 @@ def wait_until_ready(url, process, log):
     raise RuntimeError(f"OpenSearch did not start:\n{log.read_text()[-4000:]}")
 
 
-@contextmanager
-def running_node():
-    """Yields the node's address."""
-    home, port = install(), free_port()
-    with tempfile.TemporaryDirectory(prefix="chartsift-node-") as name:
-        folder = Path(name)
-        config = shutil.copytree(home / "config", folder / "config")
+class Node:
+    """Keeps its address and its data when it is killed and started again."""
+
+    def __init__(self, folder):
+        self._home, self.folder, port = install(), folder, free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        config = shutil.copytree(self._home / "config", folder / "config")
         (config / "opensearch.yml").write_text(
             SETTINGS.format(http_port=port, transport_port=free_port(), folder=folder)
         )
@@ -91,18 +91,21 @@ def running_node():
         if RUN_AS:
             for path in (folder, *folder.rglob("*")):
                 shutil.chown(path, RUN_AS["user"])
+        self._process = None
+
+    def start(self):
         environment = {
             "PATH": os.environ["PATH"],
             "OPENSEARCH_JAVA_HOME": str(PREFIX / "lib/jvm"),
-            "OPENSEARCH_PATH_CONF": str(config),
-            "OPENSEARCH_TMPDIR": str(folder),
+            "OPENSEARCH_PATH_CONF": str(self.folder / "config"),
+            "OPENSEARCH_TMPDIR": str(self.folder),
             "OPENSEARCH_JAVA_OPTS": "-Xms1g -Xmx1g",
         }
-        log = folder / "node.log"
+        log = self.folder / "node.log"
         with log.open("w") as output:
-            process = subprocess.Popen(
-                [home / "bin/opensearch"],
-                cwd=folder,
+            self._process = subprocess.Popen(
+                [self._home / "bin/opensearch"],
+                cwd=self.folder,
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -110,17 +113,34 @@ def running_node():
                 start_new_session=True,
                 **RUN_AS,
             )
+        wait_until_ready(self.url, self._process, log)
+
+    def kill(self):
+        if self._process and self._process.poll() is None:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+
+
+@contextmanager
+def started_node():
+    with tempfile.TemporaryDirectory(prefix="chartsift-node-") as name:
+        node = Node(Path(name))
         try:
-            url = f"http://127.0.0.1:{port}"
-            wait_until_ready(url, process, log)
-            yield url
+            node.start()
+            yield node
         finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+            node.kill()
+
+
+@contextmanager
+def running_node():
+    """Yields the node's address."""
+    with started_node() as node:
+        yield node.url
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with running_node() as address:
         print(address, flush=True)
         signal.pause()

@@ -45,6 +45,7 @@ def index(
         bool,
         typer.Option("--shared-patient-ids", help="The named source uses the hospital's common patient ids."),
     ] = False,
+    later_files_win: reading.LaterFilesWin = False,
     map: reading.Map = None,
     date_order: reading.DateOrder = None,
     code_system: reading.CodeSystem = None,
@@ -63,17 +64,12 @@ def index(
 
     if not (paths or sql):
         raise typer.BadParameter("Name a file or folder, or give --sql.")
-    locations, options = reading.locations(paths, sql), reading.reading_options(invocation)
+    locations, options = reading.locations(paths, sql), reading.source_options(invocation)
     if dry_run:
         emit(preview := chartsift.Workspace.preview(locations, **options), output, show_preview)
         raise typer.Exit(PARTIAL if preview.rejected else 0)
-    how: dict[str, Any] = {
-        "snapshot": snapshot,
-        "max_shrink": max_shrink,
-        "shared_patient_ids": shared_patient_ids,
-    }
     with chartsift.Workspace(workspace, store) as opened, display.note_progress("Indexed") as progress:
-        report = opened.index(locations, workers=workers, progress=progress, **how | options)
+        report = opened.index(locations, workers=workers, progress=progress, **options)
     upkeep_output.show_problems(report)
     emit(report, output, upkeep_output.show_load)
     raise typer.Exit(PARTIAL if report.is_partial else 0)
@@ -122,6 +118,7 @@ def verify(
         bool, typer.Option("--snapshot", help="A note that the source lacks is a fault.")
     ] = False,
     source: reading.Source = None,
+    later_files_win: reading.LaterFilesWin = False,
     map: reading.Map = None,
     date_order: reading.DateOrder = None,
     code_system: reading.CodeSystem = None,
@@ -137,17 +134,15 @@ def verify(
 ) -> None:
     """Check the store, and compare it with a source. Changes nothing, and exits 3 if they differ."""
     from chartsift.cli import display, upkeep_output
-    from indexer.loading import Source
     from indexer.upkeep import verification
     from indexer.upkeep.config import Config
     from indexer.upkeep.effort import Effort
+    from indexer.upkeep.source import Source
 
     settings = Config(config) if config else None
     sources = list(settings.sources()) if settings else []
     if paths or sql:
-        sources.append(
-            Source.described(reading.locations(paths, sql), reading.reading_options(invocation), snapshot)
-        )
+        sources.append(Source.described(reading.locations(paths, sql), reading.source_options(invocation)))
     opened = _configured(invocation, settings) if settings else chartsift.Workspace(workspace, store)
     with opened, display.note_progress("Checked") as progress:
         result = verification.verify(opened.desk.index, sources, Effort(1, progress))
@@ -162,8 +157,12 @@ def _is_typed(invocation: typer.Context, option: str) -> bool:
 
 def _configured(invocation: typer.Context, config: "Config") -> "chartsift.Workspace":
     """The command line wins over the config, and the config over the environment."""
-    folder, store = (
-        invocation.params[option] if configured is None or _is_typed(invocation, option) else configured
-        for option, configured in {"workspace": config.workspace, "store": config.store}.items()
+
+    def chosen(option: str, configured: object) -> Any:
+        return (
+            invocation.params[option] if configured is None or _is_typed(invocation, option) else configured
+        )
+
+    return chartsift.Workspace(
+        chosen("workspace", config.workspace), chosen("store", config.store), config.opensearch
     )
-    return chartsift.Workspace(folder, store, config.opensearch)

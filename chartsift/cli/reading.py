@@ -1,7 +1,7 @@
 """The options that say how to read a source, which `index` and `verify` share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,6 +14,10 @@ Paths = Annotated[
 ]
 Sql = Annotated[str | None, typer.Option(help="A query to read, from the database at CHARTSIFT_SQL_URL.")]
 Source = Annotated[str | None, typer.Option(help="A name that keeps this source's ids apart from others'.")]
+LaterFilesWin = Annotated[
+    bool,
+    typer.Option("--later-files-win", help="A note in a later file corrects the same id in an earlier one."),
+]
 Map = Annotated[list[str] | None, typer.Option(help="Your name for a column, as in text=REPORT_BODY.")]
 DateOrder = Annotated[str | None, typer.Option(help="dmy or mdy, for dates like 03/04/2021.")]
 CodeSystem = Annotated[str | None, typer.Option(help="icd9 or icd10, for diagnoses that name none.")]
@@ -27,10 +31,12 @@ Hl7NoteId = Annotated[str | None, typer.Option(help="The field that identifies a
 Hl7Authority = Annotated[str | None, typer.Option(help="Whose patient id to take from PID-3.")]
 
 
-def reading_options(invocation: typer.Context) -> dict[str, object]:
+def source_options(invocation: typer.Context) -> dict[str, Any]:
     from indexer.readers.options import OPTION_NAMES
+    from indexer.upkeep.source import SWITCHES
 
-    return {name: invocation.params[name] or None for name in OPTION_NAMES}
+    given = {name: invocation.params.get(name) or None for name in (*OPTION_NAMES, *SWITCHES)}
+    return given | {"max_shrink": invocation.params.get("max_shrink")}
 
 
 def locations(paths: list[Path] | None, sql: str | None) -> list["Location"]:

@@ -91,7 +91,7 @@ class OpenSearchWriter:
 
     def _bulk(self, waiting: dict[str, str]) -> dict[str, str]:
         """Resend what the cluster had no room for, and return what it refuses for good."""
-        refused = {}
+        refused: dict[str, str] = {}
         for _ in self._connection.attempts():
             failures = self._send("".join(waiting.values()))
             refused |= {key: kind for key, (status, kind) in failures.items() if status == _BAD_DOCUMENT}

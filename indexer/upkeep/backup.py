@@ -98,7 +98,7 @@ def _write_notes(job: Job, archive: ZipFile) -> int:
 
 
 def _write_files(job: Job, archive: ZipFile) -> None:
-    for name in _files(job.index.folder):
+    for name in _files_and_latecomers(job.index.folder):
         path = job.index.folder / name
         if path.suffix == ".sqlite":
             path = job.scratch / "copy.sqlite"
@@ -107,8 +107,16 @@ def _write_files(job: Job, archive: ZipFile) -> None:
         archive.write(path, f"{_FILES}/{name.as_posix()}")
 
 
+def _files_and_latecomers(folder: Path) -> Iterator[Path]:
+    """The audit trail grows meanwhile, and the lines that were copied may name files that are new."""
+    yield from (first := _files(folder))
+    yield from sorted(set(_files(folder)) - set(first))
+
+
 def _files(folder: Path) -> list[Path]:
-    tops = (top for top in folder.iterdir() if top.name not in _LEFT_OUT)
+    tops = (
+        top for top in folder.iterdir() if top.name not in _LEFT_OUT and not top.name.startswith(".download-")
+    )
     paths = (path for top in tops for path in (top.rglob("*") if top.is_dir() else [top]))
     return sorted(
         path.relative_to(folder) for path in paths if path.is_file() and not path.name.endswith(_PASSING)
@@ -230,7 +238,7 @@ def _notes(archive: ZipFile) -> Iterator[Note]:
 def _put_files(unpacked: Path, job: Job, manifest: _Manifest) -> None:
     """An audit trail that is there goes on, and a token revoked since the backup stays revoked."""
     folder = job.index.folder
-    kept = {name for name in _NEVER_ROLLED_BACK if (folder / name / f"{name}.sqlite").exists()}
+    kept = {name.parts[0] for name in _files(folder) if name.parts[0] in _NEVER_ROLLED_BACK}
     for name in _files(unpacked):
         place = name
         if name.parts[0] in kept and manifest.owner != job.index.home.id:

@@ -4,15 +4,15 @@ import glob
 import os
 import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from indexer.loading import Source
-from indexer.readers.options import OPTION_NAMES, ReadOptions, SqlQuery
+from indexer.readers.options import OPTION_NAMES, SqlQuery
 from indexer.readers.sources import Location
-from indexer.upkeep.snapshots import FullSnapshot
+from indexer.upkeep.source import SWITCHES, Source
 from ranker.errors import ChartsiftError
 
 SQL_URL = "CHARTSIFT_SQL_URL"
@@ -31,8 +31,9 @@ class SourceTable(BaseModel):
     sql_url_env: str = SQL_URL
     sql_url_file: str | None = None
     snapshot: bool = False
-    max_shrink: float | None = Field(None, ge=0, le=100)
+    max_shrink: float | None = None
     shared_patient_ids: bool = False
+    later_files_win: bool = False
     may_be_absent: bool = False
 
 
@@ -73,7 +74,7 @@ class Config:
             for name, value in settings.opensearch.items()
         }
         self._tables = settings.sources
-        self._options = {name: self._checked(name, table) for name, table in settings.sources.items()}
+        self._sources = {name: self._checked(name, table) for name, table in settings.sources.items()}
         self.source_names = list(settings.sources)
 
     def source(self, name: str) -> Source | None:
@@ -87,15 +88,12 @@ class Config:
             locations += [path for path in found if path not in locations]
         if table.sql:
             locations.append(SqlQuery(self._sql_url(table), table.sql, f"the SQL query of {name}"))
-        if not locations:
-            return None
-        whole = FullSnapshot(table.max_shrink) if table.snapshot else None
-        return Source(locations, self._options[name], whole, table.shared_patient_ids)
+        return replace(self._sources[name], locations=locations) if locations else None
 
     def sources(self) -> Iterator[Source]:
         return filter(None, map(self.source, self.source_names))
 
-    def _checked(self, name: str, table: SourceTable) -> ReadOptions:
+    def _checked(self, name: str, table: SourceTable) -> Source:
         options = table.model_extra or {}
         known = [*SourceTable.model_fields, *(option for option in OPTION_NAMES if option != "source")]
         try:
@@ -105,9 +103,9 @@ class Config:
                 raise ChartsiftError("give paths or sql.")
             if table.snapshot and table.may_be_absent:
                 raise ChartsiftError("no file of a snapshot may be absent.")
-            if table.max_shrink is not None and not table.snapshot:
-                raise ChartsiftError("max_shrink needs snapshot = true.")
-            return ReadOptions.from_values(options | {"source": name})
+            return Source.described(
+                (), options | table.model_dump(include={*SWITCHES, "max_shrink"}) | {"source": name}
+            )
         except ChartsiftError as error:
             raise ConfigError(f"{self._path}: sources.{name}: {error}") from None
 

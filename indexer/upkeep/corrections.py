@@ -17,6 +17,7 @@ from indexer.upkeep.job import Job, logged
 from indexer.upkeep.rules import Rules
 from indexer.upkeep.settling import purge, settle
 from indexer.upkeep.side_tables import SideTables
+from indexer.upkeep.source import Source
 from ranker.errors import ChartsiftError
 
 
@@ -141,7 +142,7 @@ def delete_notes(index: Index, source: str, note_ids: Sequence[str]) -> Correcti
         unknown = [
             f"id {n}" for n, note_id in enumerate(note_ids, 1) if note_key(source, note_id) not in held
         ]
-        report = Load(job, run, source).apply(map(Deletion, note_ids))
+        report = Load(job, run, Source.described((), {"source": source})).apply(map(Deletion, note_ids))
         purge(job)
         return Correction(notes=report.deleted, unknown=unknown)
 

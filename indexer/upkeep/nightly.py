@@ -44,10 +44,7 @@ def run_nightly(index: Index, config: Config, effort: Effort) -> NightlyReport:
         for name in config.source_names:
             with _carrying_on(job, report, name), index.runs.recording(LOAD, name) as run:
                 if source := config.source(name):
-                    loading = Load(job, run, name)
-                    report.sources[name] = loading.apply(
-                        source.events(), source.snapshot, source.shares_patient_ids
-                    )
+                    report.sources[name] = Load(job, run, source).apply(source.events())
                 else:
                     run.kind = "no files"
         with _carrying_on(job, report, "erasure"):

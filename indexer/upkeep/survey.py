@@ -24,9 +24,11 @@ from indexer.upkeep.effort import Progress
 from indexer.upkeep.plan import Entry, Fate, Plan
 from indexer.upkeep.report import IndexReport
 from indexer.upkeep.rules import Rules
+from indexer.upkeep.source import Source
 
 OPTED_OUT = "the patient opted out"
 WITHDRAWN = "the source also deletes it"
+SUPERSEDED = "a later file corrects it"
 _BATCH_EVENTS = 2000
 _BATCH_CHARACTERS = 4_000_000
 
@@ -37,9 +39,10 @@ def as_bad_row(note: Note, rejection: Rejection) -> BadRow:
 
 class Survey:
     def __init__(
-        self, source: str, rules: Rules, plan: Plan, set_aside: Callable[[list[BadRow]], None]
+        self, source: Source, rules: Rules, plan: Plan, set_aside: Callable[[list[BadRow]], None]
     ) -> None:
-        self.source = source
+        self.source = source.name
+        self._later_files_win = source.later_files_win
         self.plan = plan
         self.report = IndexReport()
         self.deleted_patients: set[str] = set()
@@ -107,23 +110,35 @@ class Survey:
             return
         note = self.last_note = read.note.under(self._rules.resolve(patient_id))
         earlier, held = self._entries.get(key), self._held.get(key)
-        if earlier and earlier.fate in (Fate.WRITE, Fate.SAME):
-            if earlier.fingerprint == note.fingerprint:
-                self.report.unchanged += 1
-                return
-            # Neither is known to be the newer, so the stored one stays, or else the first.
-            if note.fingerprint != held:
-                self._conflict(note, (read.file, read.line), (earlier.file, earlier.line))
-                return
-            self._conflict(
-                self.plan.spooled(earlier.spooled), (earlier.file, earlier.line), (read.file, read.line)
-            )
+        if earlier and earlier.fate in (Fate.WRITE, Fate.SAME) and not self._displaces(note, read, earlier):
+            return
         if note.fingerprint == held:
             self.report.unchanged += 1
             self._set(key, Entry(Fate.SAME, held, held, read.file, read.line))
         else:
             spooled = self.plan.spool(read.note.under(patient_id))  # a later merge may still change its owner
             self._set(key, Entry(Fate.WRITE, note.fingerprint, held, read.file, read.line, spooled))
+
+    def _displaces(self, note: Note, read: ReadNote, earlier: Entry) -> bool:
+        """Accounts for whichever of two rows with one id is not loaded."""
+        here, there = (read.file, read.line), (earlier.file, earlier.line)
+        if earlier.fingerprint == note.fingerprint:
+            self.report.unchanged += 1
+            return False
+        if self._later_files_win and read.file != earlier.file:
+            self._withdraw(earlier, SUPERSEDED)
+            return True
+        # Neither is known to be the newer, so the stored one stays, or else the first.
+        if note.fingerprint == earlier.held:
+            self._conflict(self.plan.spooled(earlier.spooled), there, here)
+            return True
+        self._conflict(note, here, there)
+        return False
+
+    def _withdraw(self, entry: Entry | None, reason: str) -> None:
+        if entry and entry.fate in (Fate.WRITE, Fate.SAME):
+            self.report.unchanged -= entry.fate is Fate.SAME
+            self.report.exclude(reason)
 
     def _conflict(self, note: Note, place: tuple[str, int], other: tuple[str, int]) -> None:
         reason = f"a different note has this note_id ({other[0]}, line {other[1]}); give each note its own"
@@ -144,7 +159,7 @@ class Survey:
 
     def _barred(self, key: str, patient_id: str) -> None:
         self.report.exclude(OPTED_OUT)
-        if key and key not in self._entries:
+        if key and (self._later_files_win or key not in self._entries):
             self._delete(key)
             if key in self._held:
                 self.misfiled.add(patient_id)
@@ -154,10 +169,7 @@ class Survey:
         self._bad_rows.append(row)
 
     def _delete(self, key: str) -> None:
-        earlier = self._entries.get(key)
-        if earlier and earlier.fate in (Fate.WRITE, Fate.SAME):
-            self.report.unchanged -= earlier.fate is Fate.SAME
-            self.report.exclude(WITHDRAWN)
+        self._withdraw(self._entries.get(key), WITHDRAWN)
         self._set(key, Entry(Fate.DELETE, held=self._held.get(key)))
 
     def _set(self, key: str, entry: Entry) -> None:

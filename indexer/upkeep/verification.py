@@ -6,12 +6,12 @@ from itertools import chain
 
 from indexer.batches import batches
 from indexer.index import Index
-from indexer.loading import Source
 from indexer.store.contract import Writer
 from indexer.upkeep.effort import Effort
 from indexer.upkeep.job import Job, locked
 from indexer.upkeep.plan import Fate, empty_plan
 from indexer.upkeep.snapshots import unnamed
+from indexer.upkeep.source import Source
 from indexer.upkeep.survey import Survey
 
 LISTED_NOTES = 100
@@ -81,9 +81,9 @@ def _damaged_notes(job: Job, writer: Writer) -> list[str]:
 
 
 def _compare(job: Job, source: Source, writer: Writer) -> Comparison:
-    result = Comparison(source.options.source)
+    result = Comparison(source.name)
     with empty_plan(job.scratch) as plan:
-        survey = Survey(result.source, job.rules, plan, lambda _: None)
+        survey = Survey(source, job.rules, plan, lambda _: None)
         survey.read(source.events(), writer, job.effort.progress)
         result.matching, result.rejected = sum(1 for _ in plan.held_keys(Fate.SAME)), survey.report.rejected
         for note, entry in plan.to_write():

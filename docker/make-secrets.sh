@@ -1,0 +1,40 @@
+#!/bin/sh
+# Usage: ./make-secrets.sh [PUBLIC_NAME]
+# Writes .env with a random password and token, and secrets/ with a private CA and two certificates.
+set -eu
+cd "$(dirname "$0")"
+name=${1:-localhost}
+case $name in *[!A-Za-z0-9.-]*) echo "Give a host name, such as notes.example.org." >&2; exit 2 ;; esac
+if [ -e .env ] || [ -e secrets ]; then
+    echo ".env or secrets/ exists. Move both away to make new ones." >&2
+    exit 1
+fi
+umask 077
+mkdir secrets
+
+certificate() {
+    file=$1
+    shift
+    openssl req -config /dev/null -x509 -newkey rsa:3072 -nodes -days 825 \
+        -keyout "secrets/$file.key" -out "secrets/$file.pem" -addext subjectKeyIdentifier=hash "$@" 2>secrets/log ||
+        { cat secrets/log >&2; exit 1; }
+}
+server() {
+    certificate "$1" -subj "/CN=$1" -CA secrets/ca.pem -CAkey secrets/ca.key \
+        -addext "subjectAltName=DNS:$2,DNS:localhost" -addext authorityKeyIdentifier=keyid \
+        -addext basicConstraints=CA:FALSE -addext extendedKeyUsage=serverAuth,clientAuth
+}
+certificate ca -subj "/CN=chartsift CA" \
+    -addext basicConstraints=critical,CA:TRUE -addext keyUsage=critical,keyCertSign
+server opensearch opensearch
+server api "$name"
+rm secrets/ca.key secrets/log
+# The containers' user must read each mounted file. The folder keeps the host's other users out.
+chmod 644 secrets/*
+
+cat >.env <<END
+CHARTSIFT_PUBLIC_NAME=$name
+CHARTSIFT_STORE_PASSWORD=$(openssl rand -hex 24)
+CHARTSIFT_TOKEN=$(openssl rand -hex 24)
+END
+echo "Wrote .env and secrets/. Sign in with the CHARTSIFT_TOKEN in .env."
