@@ -3,12 +3,12 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 TORCH := torch==2.13.0
 
-.PHONY: demo test lint
+.PHONY: demo test lint browser
 
 demo: .venv/plain.installed
 	$(BIN)/chartsift demo --serve
 
-test: lint
+test: lint browser
 	$(BIN)/pytest
 
 lint: .venv/dev.installed
@@ -16,6 +16,12 @@ lint: .venv/dev.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The browser tests use the Chromium on PATH. Without one, root installs Debian's, and anyone else gets Playwright's.
+browser: .venv/dev.installed
+	@command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium; } \
+		|| $(BIN)/playwright install chromium
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -33,8 +33,8 @@ class Site:
 
 
 def launch_chromium(playwright):
+    """The one on PATH, or else Playwright's own."""
     path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    assert path, f"The browser tests need one of these on PATH: {', '.join(BROWSERS)}."
     return playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 
 

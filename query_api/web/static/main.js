@@ -55,11 +55,15 @@ async function signIn(token) {
 }
 
 async function signOut() {
-  showSignIn("You have signed out.");
+  clearScreen();
   tellOtherWindows("signed-out");
-  await post("session/end").catch((error) => {
-    if (error.status !== 401) showSignIn("The server did not confirm that you signed out. Close the browser.");
-  });
+  const failure = await post("session/end").then(
+    () => null,
+    (error) => error,
+  );
+  if (isAbort(failure)) return;
+  const isOut = !failure || failure.status === 401;
+  showSignIn(isOut ? "You have signed out." : "The server did not confirm that you signed out. Close the browser.");
 }
 
 async function resume(token) {

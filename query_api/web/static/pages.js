@@ -10,9 +10,21 @@
  * @typedef {{shown?: () => void, receive?: (message: object) => void} | void} Mounted What `mount` may return.
  */
 export const PAGES = [
-  { id: "history", title: "Patient history", icon: "person", permission: "patient", load: () => import("./history/page.js") },
+  {
+    id: "history",
+    title: "Patient history",
+    icon: "person",
+    permission: "patient",
+    load: () => import("./history/page.js"),
+  },
   { id: "cohort", title: "Cohort", icon: "people", permission: "cohort", load: () => import("./cohort/page.js") },
-  { id: "labelling", title: "Labelling", icon: "tag", permission: "patient", load: () => import("./labelling/page.js") },
+  {
+    id: "labelling",
+    title: "Labelling",
+    icon: "tag",
+    permission: "patient",
+    load: () => import("./labelling/page.js"),
+  },
   { id: "admin", title: "Admin", icon: "settings", permission: "admin", load: () => import("./admin/page.js") },
 ];
 

@@ -16,11 +16,17 @@ const COLUMNS = [
   { title: "When", class: "nowrap", cell: (event) => moment(event.at) },
   {
     title: "Who",
-    cell: ({ user, role, study, via, origin }) => [h("p", user), h("p.hint.nowrap", [role, study, via, origin].filter(Boolean).join(", "))],
+    cell: ({ user, role, study, via, origin }) => [
+      h("p", user),
+      h("p.hint.nowrap", [role, study, via, origin].filter(Boolean).join(", ")),
+    ],
   },
   {
     title: "Action",
-    cell: ({ action, outcome }) => [h("p.nowrap", action), outcome !== "ok" && h("span.badge.bad", `Failed: ${outcome}`)],
+    cell: ({ action, outcome }) => [
+      h("p.nowrap", action),
+      outcome !== "ok" && h("span.badge.bad", `Failed: ${outcome}`),
+    ],
   },
   { title: "Details", class: "details", cell: (event) => Object.entries(event.details).map(detail) },
   { title: "Patients", cell: patients },
@@ -36,7 +42,14 @@ export function auditView(panel, signal) {
     since: input({ type: "date" }),
     until: input({ type: "date" }),
   };
-  const labels = { user: "User", patient_id: "Patient id", action: "Action", text: "In the details", since: "From", until: "To" };
+  const labels = {
+    user: "User",
+    patient_id: "Patient id",
+    action: "Action",
+    text: "In the details",
+    since: "From",
+    until: "To",
+  };
   const results = h("div.card");
 
   function search() {
@@ -49,12 +62,18 @@ export function auditView(panel, signal) {
     const searching = nextSearch();
     load(results, searching, async () => {
       const { events, next } = await post("admin/audit", { ...conditions, before: trail.at(-1) }, searching);
-      if (!events.length) return emptyState("search", "No event matches", "Users and patient ids must match exactly. An MRN is not a patient id.");
+      if (!events.length)
+        return emptyState(
+          "search",
+          "No event matches",
+          "Users and patient ids must match exactly. An MRN is not a patient id.",
+        );
       return [
         table("Events", COLUMNS, events),
         h(
           "div.row.padded",
-          trail.length > 0 && button("Newer", () => draw(conditions, trail.slice(0, -1)), { class: "small", icon: "back" }),
+          trail.length > 0 &&
+            button("Newer", () => draw(conditions, trail.slice(0, -1)), { class: "small", icon: "back" }),
           next !== null && button("Older", () => draw(conditions, [...trail, next]), { class: "small push" }),
         ),
       ];
@@ -91,7 +110,14 @@ function showPatients({ id }) {
     const page = { offset, limit: PATIENTS_AT_A_TIME };
     load(region, signal, async () => {
       const { patient_ids, patient_count } = await post("admin/audit/patients", { id, ...page }, signal);
-      return [pager({ ...page, total: patient_count }, draw), h("ul.ids", { tabindex: 0 }, patient_ids.map((each) => h("li", each)))];
+      return [
+        pager({ ...page, total: patient_count }, draw),
+        h(
+          "ul.ids",
+          { tabindex: 0 },
+          patient_ids.map((each) => h("li", each)),
+        ),
+      ];
     });
   }
 

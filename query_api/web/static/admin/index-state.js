@@ -31,7 +31,9 @@ const RUN_COLUMNS = [
   {
     title: "Rejected",
     class: "numeric nowrap",
-    cell: (run) => run.counts.rejected > 0 && h("button.link", { onclick: () => showRejected(run) }, counted(run.counts.rejected, "rejected row")),
+    cell: (run) =>
+      run.counts.rejected > 0 &&
+      h("button.link", { onclick: () => showRejected(run) }, counted(run.counts.rejected, "rejected row")),
   },
 ];
 
@@ -42,12 +44,31 @@ export function indexView(panel, signal) {
     const drawing = nextDrawing();
     // The runs explain a store that is down, so they are shown without it.
     const [state, history] = [h("div.padded.stack"), h("div")];
-    panel.replaceChildren(card("Index", button("Refresh", () => draw(limit), { class: "small" }), state), card("Runs", null, history));
+    panel.replaceChildren(
+      card(
+        "Index",
+        button("Refresh", () => draw(limit), { class: "small" }),
+        state,
+      ),
+      card("Runs", null, history),
+    );
     load(state, drawing, async () => statusView(await get("admin/status", drawing)));
     load(history, drawing, async () => {
       const { runs } = await post("admin/runs", { limit: limit + 1 }, drawing);
-      if (!runs.length) return emptyState("clock", "Nothing has been indexed yet", "Load notes with ", h("code", "chartsift index FILE"), ".");
-      const older = runs.length > limit && h("div.padded", button("Show older runs", () => draw(limit + RUNS_AT_A_TIME), { class: "small" }));
+      if (!runs.length)
+        return emptyState(
+          "clock",
+          "Nothing has been indexed yet",
+          "Load notes with ",
+          h("code", "chartsift index FILE"),
+          ".",
+        );
+      const older =
+        runs.length > limit &&
+        h(
+          "div.padded",
+          button("Show older runs", () => draw(limit + RUNS_AT_A_TIME), { class: "small" }),
+        );
       return [table("Runs", RUN_COLUMNS, runs.slice(0, limit)), older];
     });
   }
@@ -58,7 +79,12 @@ export function indexView(panel, signal) {
 function statusView(status) {
   const figures = ["patients", "notes", "sentences"].map((name) => [capitalized(name), number(status[name])]);
   const lastLoad = status.last_load ? h("span", { title: moment(status.last_load) }, ago(status.last_load)) : "Never";
-  const parts = [["Store", status.store], ["Context profile", status.profile], ["Ranker", status.ranker], ["Format", status.format]];
+  const parts = [
+    ["Store", status.store],
+    ["Context profile", status.profile],
+    ["Ranker", status.ranker],
+    ["Format", status.format],
+  ];
   return [facts([...figures, ["Last load", lastLoad]], "figures"), facts(parts)];
 }
 
@@ -80,7 +106,9 @@ function changes({ counts }) {
 
 function showRejected(run) {
   const region = h("div.stack");
-  const nextPage = latestOnly(openDialog({ title: `Rows rejected in run ${run.id}`, kind: "wide", body: region }).signal);
+  const nextPage = latestOnly(
+    openDialog({ title: `Rows rejected in run ${run.id}`, kind: "wide", body: region }).signal,
+  );
   const columns = [
     { title: "File", cell: (row) => h("code", row.file) },
     { title: "Line", class: "numeric", cell: (row) => row.line },

@@ -18,14 +18,23 @@ export function preparedView(panel, signal) {
   function askSearch(search) {
     const name = input({ required: true, value: search?.name });
     const lines = h("textarea", { ...UNREMEMBERED, rows: 12, required: true, value: search?.diagnoses.join("\n") });
-    const typed = () => ({ name: name.value, diagnoses: lines.value.split("\n").map((line) => line.trim()).filter(Boolean) });
+    const typed = () => ({
+      name: name.value,
+      diagnoses: lines.value
+        .split("\n")
+        .map((line) => line.trim())
+        .filter(Boolean),
+    });
     const edit = (searches) => {
       const place = searches.findIndex((each) => each.name === search?.name);
       return place < 0 ? [...searches, typed()] : searches.with(place, typed());
     };
     formDialog({
       title: search ? `Edit ${search.name}` : "Add a prepared search",
-      body: [field("Name", name), field("Diagnoses and findings", lines, "One on each line. Each is searched on its own.")],
+      body: [
+        field("Name", name),
+        field("Diagnoses and findings", lines, "One on each line. Each is searched on its own."),
+      ],
       action: "Save",
       submit: () => change(edit),
     });
@@ -33,7 +42,13 @@ export function preparedView(panel, signal) {
 
   function askDelete({ name }) {
     const submit = () => change((searches) => searches.filter((each) => each.name !== name));
-    formDialog({ title: `Delete ${name}?`, body: h("p", "Clinicians will no longer be offered it."), action: "Delete", danger: true, submit });
+    formDialog({
+      title: `Delete ${name}?`,
+      body: h("p", "Clinicians will no longer be offered it."),
+      action: "Delete",
+      danger: true,
+      submit,
+    });
   }
 
   const columns = [
@@ -52,7 +67,11 @@ export function preparedView(panel, signal) {
   function draw() {
     load(panel, signal, async () => {
       const { searches } = await get("prepared", signal);
-      const none = emptyState("search", "No prepared searches", "One click on a prepared search asks about several diagnoses.");
+      const none = emptyState(
+        "search",
+        "No prepared searches",
+        "One click on a prepared search asks about several diagnoses.",
+      );
       const adding = button("Add a search", () => askSearch(), { class: "small", icon: "plus" });
       return card("Prepared searches", adding, searches.length ? table("Prepared searches", columns, searches) : none);
     });

@@ -31,21 +31,45 @@ export function usersView(panel, signal) {
       "li.row",
       name,
       h("span.hint", details.filter(Boolean).join(", ")),
-      button("Revoke", redrawing(() => askRevoke(user, token)), { class: "quiet small", "aria-label": `Revoke ${name}` }),
+      button(
+        "Revoke",
+        redrawing(() => askRevoke(user, token)),
+        { class: "quiet small", "aria-label": `Revoke ${name}` },
+      ),
     );
   }
 
   const columns = [
-    { title: "Name", cell: (user) => h("div.row", h("strong", user.name), user.disabled && h("span.badge.bad", "Disabled")) },
+    {
+      title: "Name",
+      cell: (user) => h("div.row", h("strong", user.name), user.disabled && h("span.badge.bad", "Disabled")),
+    },
     { title: "Role", cell: (user) => capitalized(user.role) },
     { title: "Confined to", cell: (user) => user.study },
-    { title: "Tokens", cell: (user) => (user.tokens.length ? h("ul", user.tokens.map((token) => tokenRow(user, token))) : h("span.muted", "None")) },
+    {
+      title: "Tokens",
+      cell: (user) =>
+        user.tokens.length
+          ? h(
+              "ul",
+              user.tokens.map((token) => tokenRow(user, token)),
+            )
+          : h("span.muted", "None"),
+    },
     {
       title: "Actions",
       class: "actions",
       cell: (user) => [
-        button("Issue a token", redrawing(() => askToken(user)), { class: "small" }),
-        button("Edit", redrawing(() => askUser(user)), { class: "small" }),
+        button(
+          "Issue a token",
+          redrawing(() => askToken(user)),
+          { class: "small" },
+        ),
+        button(
+          "Edit",
+          redrawing(() => askUser(user)),
+          { class: "small" },
+        ),
       ],
     },
   ];
@@ -53,7 +77,11 @@ export function usersView(panel, signal) {
   function draw() {
     load(panel, signal, async () => {
       const { users } = await get("admin/users", signal);
-      const none = emptyState("people", "No named users", "Add one for each person, so that the audit trail says who did what.");
+      const none = emptyState(
+        "people",
+        "No named users",
+        "Add one for each person, so that the audit trail says who did what.",
+      );
       const adding = button("Add a user", redrawing(askUser), { class: "small", icon: "plus" });
       return card("Users", adding, users.length ? table("Users", columns, users) : none);
     });
@@ -68,7 +96,10 @@ async function askUser(user) {
   const studies = [...lists.map(({ name }) => name), user?.study].filter(Boolean);
   const name = input({ required: true });
   const role = select(ROLES, { value: user?.role ?? "clinician" });
-  const study = select({ "": "All patients", ...Object.fromEntries(studies.map((each) => [each, each])) }, { value: user?.study ?? "" });
+  const study = select(
+    { "": "All patients", ...Object.fromEntries(studies.map((each) => [each, each])) },
+    { value: user?.study ?? "" },
+  );
   const disabled = checkbox("Disabled: cannot sign in or use a token", { checked: user?.disabled });
   const access = () => ({ role: role.value, study: study.value || null });
   return formDialog({
@@ -92,9 +123,17 @@ async function askToken(user) {
   const days = input({ type: "number", min: 1, value: USUAL_TOKEN_DAYS });
   const issued = await formDialog({
     title: `Issue a token for ${user.name}`,
-    body: [field("Label", label), field("Days until it expires", days, "Leave it empty for a token that lasts until it is revoked.")],
+    body: [
+      field("Label", label),
+      field("Days until it expires", days, "Leave it empty for a token that lasts until it is revoked."),
+    ],
     action: "Issue",
-    submit: () => post("admin/tokens/issue", { name: user.name, label: label.value.trim(), days: days.value ? days.valueAsNumber : null }),
+    submit: () =>
+      post("admin/tokens/issue", {
+        name: user.name,
+        label: label.value.trim(),
+        days: days.value ? days.valueAsNumber : null,
+      }),
   });
   if (issued) showToken(issued);
   return issued;
@@ -107,7 +146,10 @@ function showToken({ user, token }) {
       "div.stack",
       notice("warning", "It is shown only this once."),
       field("Token", input({ readonly: true, value: token, onfocus: (event) => event.target.select() })),
-      h("footer", button("Copy", () => copy(token, "Token copied"), { icon: "copy", class: "primary" })),
+      h(
+        "footer",
+        button("Copy", () => copy(token, "Token copied"), { icon: "copy", class: "primary" }),
+      ),
     ),
   });
 }

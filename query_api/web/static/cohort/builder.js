@@ -17,7 +17,10 @@ export function builder() {
   let vocabulary;
 
   function queryText() {
-    return [...rows].map((row) => row.text()).filter(Boolean).join(` ${joiner.value} `);
+    return [...rows]
+      .map((row) => row.text())
+      .filter(Boolean)
+      .join(` ${joiner.value} `);
   }
 
   function update() {
@@ -44,7 +47,11 @@ export function builder() {
       update();
     }
 
-    const element = h("li", h("div.row", sense, kind, main, iconButton("close", "Remove this condition", remove)), more);
+    const element = h(
+      "li",
+      h("div.row", sense, kind, main, iconButton("close", "Remove this condition", remove)),
+      more,
+    );
     drawFields();
     rows.add(row);
     list.append(element);
@@ -52,7 +59,14 @@ export function builder() {
   }
 
   const adding = button("Add a condition", addRow, { icon: "plus" });
-  const body = h("div.stack", { oninput: update, onchange: update }, h("div.row", "Patients who meet", joiner), list, h("div", adding), preview);
+  const body = h(
+    "div.stack",
+    { oninput: update, onchange: update },
+    h("div.row", "Patients who meet", joiner),
+    list,
+    h("div", adding),
+    preview,
+  );
 
   async function submit() {
     const query = queryText();

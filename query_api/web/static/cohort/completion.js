@@ -16,7 +16,12 @@ export async function completions(text, vocabulary, signal) {
   const offer = (typed, choices, detail, write) =>
     choices
       .filter((choice) => choice.toLowerCase().startsWith(typed.toLowerCase()) && write(choice).trim() !== typed)
-      .map((choice) => ({ label: write(choice).trim(), detail, from: text.length - typed.length, insert: write(choice) }));
+      .map((choice) => ({
+        label: write(choice).trim(),
+        detail,
+        from: text.length - typed.length,
+        insert: write(choice),
+      }));
 
   const limit = /\[(?:[^\]]*,)?\s*(?:(\w+)\s*:\s*(?:[^,\]]*\sOR\s+)?)?([^,\]]*)$/.exec(bare);
   if (limit) {
@@ -30,7 +35,9 @@ export async function completions(text, vocabulary, signal) {
   const phrase = text.slice(start ? start.index + start[0].length : 0).trimStart();
   const fact = /(\w+)\s*:\s*$/.exec(bare.slice(0, bare.length - phrase.length))?.[1].toLowerCase();
   const lastWord = /\S*$/.exec(phrase)[0];
-  const operators = /^[A-Z]+$/.test(lastWord) ? offer(lastWord, vocabulary.operators, "operator", (each) => `${each} `) : [];
+  const operators = /^[A-Z]+$/.test(lastWord)
+    ? offer(lastWord, vocabulary.operators, "operator", (each) => `${each} `)
+    : [];
   if (vocabulary.facts.includes(fact)) {
     const values = { list: vocabulary.lists, sex: vocabulary.sexes }[fact] ?? [];
     return [...offer(phrase, values, fact, name), ...operators].slice(0, MOST_OPTIONS);

@@ -90,7 +90,10 @@ function ageCondition() {
 }
 
 function choiceCondition(label, prefix, choices) {
-  const chosen = select(Object.fromEntries(choices.map((each) => [each, each])), { "aria-label": label, required: true });
+  const chosen = select(Object.fromEntries(choices.map((each) => [each, each])), {
+    "aria-label": label,
+    required: true,
+  });
   return { main: [chosen], text: () => chosen.value && `${prefix}:${name(chosen.value)}` };
 }
 
@@ -107,7 +110,10 @@ function wholeNumber(min, label) {
 }
 
 function alternatives(typed, write) {
-  const terms = typed.map((each) => each.trim()).filter(Boolean).map(write);
+  const terms = typed
+    .map((each) => each.trim())
+    .filter(Boolean)
+    .map(write);
   return terms.length > 1 ? `(${terms.join(" OR ")})` : (terms[0] ?? "");
 }
 

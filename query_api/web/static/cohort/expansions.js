@@ -13,7 +13,8 @@ const CHIPS_AT_FIRST = 8;
 export function readingView(query, report, run, signal) {
   const suggested = h("dl.reading");
   post("suggest", { query }, signal).then(
-    ({ suggestions }) => fill(suggested, suggestions.length > 0 && entry("Not searched", suggestions.map(suggestionChip))),
+    ({ suggestions }) =>
+      fill(suggested, suggestions.length > 0 && entry("Not searched", suggestions.map(suggestionChip))),
     (error) => isAbort(error) || fill(suggested, entry("Not searched", h("span.hint", error.message))),
   );
 
@@ -30,7 +31,9 @@ export function readingView(query, report, run, signal) {
   function suggestionChip({ typed, suggestion, patients }) {
     const widened = withAlternative(query, typed, suggestion);
     const content = [suggestion, h("span.muted", counted(patients, "patient"))];
-    return widened ? chip(`Also search for ${suggestion}`, () => run(widened), content, icon("plus")) : h("span.chip", content);
+    return widened
+      ? chip(`Also search for ${suggestion}`, () => run(widened), content, icon("plus"))
+      : h("span.chip", content);
   }
 
   const expanded = report.searched.filter((each) => each.also.length || each.turned_off.length || each.capitals_only);
@@ -40,7 +43,10 @@ export function readingView(query, report, run, signal) {
       entry("Read as", h("code", report.read_as)),
       expanded.map((each) => entry(h("span", "Also for ", h("strong", each.typed)), synonymChips(each))),
       Object.entries(report.codes_searched).map(([typed, codes]) =>
-        entry(h("span", "Codes for ", h("strong", typed)), codes.length ? folded(codes.map((code) => h("span.chip", code))) : "None"),
+        entry(
+          h("span", "Codes for ", h("strong", typed)),
+          codes.length ? folded(codes.map((code) => h("span.chip", code))) : "None",
+        ),
       ),
     ),
     suggested,
@@ -61,5 +67,8 @@ function folded(chips) {
     event.currentTarget.replaceWith(...rest);
     rest[0].focus();
   };
-  return [chips.slice(0, CHIPS_AT_FIRST), rest.length > 0 && h("button.link", { type: "button", onclick: unfold }, `${rest.length} more`)];
+  return [
+    chips.slice(0, CHIPS_AT_FIRST),
+    rest.length > 0 && h("button.link", { type: "button", onclick: unfold }, `${rest.length} more`),
+  ];
 }

@@ -6,7 +6,11 @@ import { checkbox, field, input, select } from "../ui/controls.js";
 import { formDialog } from "../ui/dialog.js";
 import { notice, toast } from "../ui/states.js";
 
-const ROWS = { patients: "A row for each patient", mentions: "A row for each mention, with its sentence", note_nlp: "OMOP NOTE_NLP" };
+const ROWS = {
+  patients: "A row for each patient",
+  mentions: "A row for each mention, with its sentence",
+  note_nlp: "OMOP NOTE_NLP",
+};
 const FORMATS = { csv: "CSV", xlsx: "Excel", parquet: "Parquet", jsonl: "JSON Lines" };
 
 /**
@@ -31,7 +35,12 @@ export function askSaveQuery(query, name) {
 
 export async function askSaveList(query) {
   const hint = "The list holds these patients as they are now. Use it in a query as list:NAME.";
-  const list = await askName({ title: "Save as a patient list", path: "lists/from-query", hint, values: () => ({ query }) });
+  const list = await askName({
+    title: "Save as a patient list",
+    path: "lists/from-query",
+    hint,
+    values: () => ({ query }),
+  });
   if (list) toast(`Saved ${counted(list.patient_count, "patient")} as ${list.name}`);
 }
 
@@ -52,7 +61,11 @@ export function askExport(what) {
       const isZip = about.control.checked;
       // The browser remembers a download's name, so it says nothing of the query.
       const fileName = `chartsift-${rows.value}.${isZip ? "zip" : format.value}`;
-      const headers = await download("export", { ...what, rows: rows.value, format: format.value, about: isZip }, fileName);
+      const headers = await download(
+        "export",
+        { ...what, rows: rows.value, format: format.value, about: isZip },
+        fileName,
+      );
       const count = (header, noun) => counted(Number(headers.get(header)), noun);
       toast(`Exported ${count("X-Row-Count", "row")} for ${count("X-Patient-Count", "patient")}`);
     },

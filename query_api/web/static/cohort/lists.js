@@ -18,10 +18,17 @@ export function listsView(panel, signal, run) {
   async function paste() {
     const ids = h("textarea", { ...UNREMEMBERED, rows: 8, required: true });
     const skip = checkbox("Leave out ids that no patient has");
-    const values = () => ({ ids: ids.value.split(/[\n\t,;]/).filter((id) => id.trim()), skip_unknown: skip.control.checked });
+    const values = () => ({
+      ids: ids.value.split(/[\n\t,;]/).filter((id) => id.trim()),
+      skip_unknown: skip.control.checked,
+    });
     const fields = [field("Patient ids or MRNs", ids, "One on each line, or separated by commas."), skip];
     const list = await askName({ title: "New patient list", path: "lists/from-ids", fields, values });
-    if (list) draw(list.unknown.length > 0 && notice("warning", `${counted(list.unknown.length, "unknown id")} left out: item ${list.unknown.join(", ")}.`));
+    if (list)
+      draw(
+        list.unknown.length > 0 &&
+          notice("warning", `${counted(list.unknown.length, "unknown id")} left out: item ${list.unknown.join(", ")}.`),
+      );
   }
 
   async function combine(lists) {
@@ -35,12 +42,22 @@ export function listsView(panel, signal, run) {
       const comparing = nextComparison();
       load(overlap, comparing, async () => {
         const { only_first, both, only_second } = await post("lists/compare", pair(), comparing);
-        return facts([["First only", only_first], ["Both", both], ["Second only", only_second]].map(([title, ids]) => [title, number(ids.length)]));
+        return facts(
+          [
+            ["First only", only_first],
+            ["Both", both],
+            ["Second only", only_second],
+          ].map(([title, ids]) => [title, number(ids.length)]),
+        );
       });
     }
 
     compare();
-    const fields = [h("div.stack", { onchange: compare }, field("First list", first), field("Second list", second)), overlap, field("Keep those", operation)];
+    const fields = [
+      h("div.stack", { onchange: compare }, field("First list", first), field("Second list", second)),
+      overlap,
+      field("Keep those", operation),
+    ];
     const values = () => ({ ...pair(), operation: operation.value });
     if (await askName({ title: "Compare and combine", path: "lists/combine", fields, values })) draw();
   }

@@ -22,7 +22,7 @@ export function memberView(id, detail, { rows, review, openHistory }) {
   const remark = h("div");
   const sentences = h("ol");
   const footer = h("div.member-foot");
-  const member = { id, judge, comment, unfold };
+  const member = { id, judge, comment, unfold, reveal: () => element.scrollIntoView({ block: "nearest" }) };
   const rowOf = (hit) => rows.row(sentenceRow(hit), { member, hit });
 
   async function judge(verdict) {
@@ -51,13 +51,31 @@ export function memberView(id, detail, { rows, review, openHistory }) {
     sentences.append(...rest);
     rest[0]?.focus();
     const isCut = detail?.sentence_count > hits.length;
-    fill(footer, isCut && h("p.hint", `The earliest ${hits.length} of ${counted(detail.sentence_count, "sentence")}. An export of mentions has all.`));
+    fill(
+      footer,
+      isCut &&
+        h(
+          "p.hint",
+          `The earliest ${hits.length} of ${counted(detail.sentence_count, "sentence")}. An export of mentions has all.`,
+        ),
+    );
   }
 
-  const absence = detail ? "No sentence: this patient is here by a code, a list, a fact or the lack of a mention." : "No longer in this cohort.";
-  fill(sentences, hits.length ? hits.slice(0, SENTENCES_AT_FIRST).map(rowOf) : rows.row(h("li.padded.muted", absence), { member }));
+  const absence = detail
+    ? "No sentence: this patient is here by a code, a list, a fact or the lack of a mention."
+    : "No longer in this cohort.";
+  fill(
+    sentences,
+    hits.length ? hits.slice(0, SENTENCES_AT_FIRST).map(rowOf) : rows.row(h("li.padded.muted", absence), { member }),
+  );
   if (hits.length > SENTENCES_AT_FIRST) {
-    fill(footer, button(`Show ${counted(hits.length - SENTENCES_AT_FIRST, "more sentence")}`, unfold, { class: "quiet small", icon: "down" }));
+    fill(
+      footer,
+      button(`Show ${counted(hits.length - SENTENCES_AT_FIRST, "more sentence")}`, unfold, {
+        class: "quiet small",
+        icon: "down",
+      }),
+    );
   }
   if (review) {
     fill(controls, verdictButtons, button("Comment", comment, { class: "quiet small" }));
@@ -66,13 +84,22 @@ export function memberView(id, detail, { rows, review, openHistory }) {
   const header = h(
     "header",
     h("h3", id),
-    detail && h("span.source.grow", factsOf(detail).map((text) => h("span", text))),
+    detail &&
+      h(
+        "span.source.grow",
+        factsOf(detail).map((text) => h("span", text)),
+      ),
     review && controls,
     iconButton("person", `Open the history of ${id}`, () => openHistory(id)),
   );
-  return h("li.member", header, remark, sentences, footer);
+  const element = h("li.member", header, remark, sentences, footer);
+  return element;
 }
 
 function factsOf({ note_count, first_date, last_date, codes }) {
-  return [note_count && counted(note_count, "note"), first_date && dayRange(first_date, last_date), codes.join(", ")].filter(Boolean);
+  return [
+    note_count && counted(note_count, "note"),
+    first_date && dayRange(first_date, last_date),
+    codes.join(", "),
+  ].filter(Boolean);
 }

@@ -43,7 +43,10 @@ export function membersView({ query, report, review, newcomers, save, openHistor
     fill(
       tools,
       review
-        ? [segmented("Show", Object.fromEntries(offered.map((each) => [each, each])), name, select), button("Draw a sample", drawSample, { class: "small" })]
+        ? [
+            segmented("Show", Object.fromEntries(offered.map((each) => [each, each])), name, select),
+            button("Draw a sample", drawSample, { class: "small" }),
+          ]
         : button("Save to review", save, { class: "small" }),
     );
     return showPage(0, options);
@@ -61,11 +64,17 @@ export function membersView({ query, report, review, newcomers, save, openHistor
       const { patients } = isAtHand ? report : await post("report", { query, only, limit: PAGE_SIZE }, paged);
       const detailOf = (id) => patients.find((each) => each.patient_id === id);
       if (!only.length) return emptyState("check", "No patient is left here");
-      return h("ol", only.map((id) => memberView(id, detailOf(id), { rows, review, openHistory })));
+      return h(
+        "ol",
+        only.map((id) => memberView(id, detailOf(id), { rows, review, openHistory })),
+      );
     };
     offset = start;
     fill(paging, pager({ offset, limit: PAGE_SIZE, total: ids.length }, showPage));
-    const enter = () => rows.find(({ member }) => !atEnd || member.id === only.at(-1), { focus });
+    const enter = () =>
+      rows.find(({ member }) => !atEnd || member.id === only.at(-1), { focus }) &&
+      focus &&
+      rows.current().member.reveal();
     await load(body, paged, draw, "Loading patients", enter);
   }
 
@@ -73,7 +82,8 @@ export function membersView({ query, report, review, newcomers, save, openHistor
     if (!rows.current()) return;
     const place = ids.indexOf(rows.current().member.id) + step;
     if (place < 0 || place >= ids.length) return;
-    if (!rows.find(({ member }) => member.id === ids[place])) showPage(offset + step * PAGE_SIZE, { atEnd: step < 0 });
+    if (rows.find(({ member }) => member.id === ids[place])) rows.current().member.reveal();
+    else showPage(offset + step * PAGE_SIZE, { atEnd: step < 0 });
   }
 
   /** It moves on only once the verdict is saved, and takes no other verdict meanwhile. */
@@ -90,13 +100,21 @@ export function membersView({ query, report, review, newcomers, save, openHistor
     if (rows.current()?.member === member) stepPatient(1);
   }
 
-  const legend = [["j", "k", "patient"], ["ArrowDown", "ArrowUp", "sentence"], ["Enter", "note"], ...(review ? [["i", "e", "u", "verdict"]] : [])];
+  const legend = [
+    ["j", "k", "patient"],
+    ["ArrowDown", "ArrowUp", "sentence"],
+    ["Enter", "note"],
+    ...(review ? [["i", "e", "u", "verdict"]] : []),
+  ];
   const element = card(
     "Patients",
     [tools, paging],
     review?.progress,
     body,
-    h("p.legend", legend.map((entry) => h("span", entry.slice(0, -1).map(keycap), entry.at(-1)))),
+    h(
+      "p.legend",
+      legend.map((entry) => h("span", entry.slice(0, -1).map(keycap), entry.at(-1))),
+    ),
   );
   const withRow = (action) => () => rows.current() && action(rows.current());
   const withHit = (action) => withRow(({ hit }) => hit && action(hit));
@@ -110,7 +128,11 @@ export function membersView({ query, report, review, newcomers, save, openHistor
     { keys: ["c"], label: "Copy with citation", run: withHit(copySentence) },
     { keys: ["x"], label: "Correct a mention's context", run: withHit(correctMention) },
     { keys: ["h"], label: "Open this patient's history", run: withRow(({ member }) => openHistory(member.id)) },
-    ...Object.entries(VERDICTS).map(([verdict, { key, label }]) => ({ keys: [key], label, run: withRow((row) => judge(row, verdict)) })),
+    ...Object.entries(VERDICTS).map(([verdict, { key, label }]) => ({
+      keys: [key],
+      label,
+      run: withRow((row) => judge(row, verdict)),
+    })),
     { keys: ["n"], label: "Comment on the verdict", run: withRow(({ member }) => review && member.comment()) },
   ]);
 

@@ -14,7 +14,11 @@ export function overTime(periods) {
   const undated = periods.find(({ period }) => !period)?.notes;
   const tallest = Math.max(...bars.map(({ notes }) => notes));
   const bar = ({ label, notes }) =>
-    h("div", { title: `${label}: ${counted(notes, "note")}` }, notes > 0 && h("i", { style: { height: `${(100 * notes) / tallest}%` } }));
+    h(
+      "div",
+      { title: `${label}: ${counted(notes, "note")}` },
+      notes > 0 && h("i", { style: { height: `${(100 * notes) / tallest}%` } }),
+    );
   const columns = [
     { title: "Period", cell: ({ period }) => day(period) },
     { title: "Notes", class: "numeric", cell: ({ notes }) => number(notes) },
@@ -43,7 +47,10 @@ function barsOf(periods) {
   const finest = periods.every(({ period }) => period.includes("-")) ? 1 : 12;
   const size = MONTHS_IN_BAR.find((months) => months >= finest && (last - first) / months < MOST_BARS);
   const start = Math.floor(first / size);
-  const bars = Array.from({ length: Math.floor(last / size) - start + 1 }, (_, n) => ({ label: labelOf((start + n) * size, size), notes: 0 }));
+  const bars = Array.from({ length: Math.floor(last / size) - start + 1 }, (_, n) => ({
+    label: labelOf((start + n) * size, size),
+    notes: 0,
+  }));
   for (const period of periods) bars[Math.floor(monthOf(period) / size) - start].notes += period.notes;
   return bars;
 }

@@ -26,7 +26,9 @@ export async function openReview(name, cohort, signal) {
 
   function drawProgress() {
     const given = cohort.map((id) => verdicts.get(id)?.verdict).filter(Boolean);
-    const tally = Object.keys(VERDICTS).map((verdict) => `${number(given.filter((each) => each === verdict).length)} ${verdict}`);
+    const tally = Object.keys(VERDICTS).map(
+      (verdict) => `${number(given.filter((each) => each === verdict).length)} ${verdict}`,
+    );
     fill(
       progress,
       h("progress", { max: cohort.length || 1, value: given.length, "aria-label": "Reviewed" }),
@@ -55,7 +57,12 @@ export async function openReview(name, cohort, signal) {
 
   /** @returns {Promise<boolean | undefined>} Whether one was drawn. */
   function askSample() {
-    const size = input({ type: "number", min: 1, required: true, value: sample?.patient_ids.length || Math.min(50, cohort.length) });
+    const size = input({
+      type: "number",
+      min: 1,
+      required: true,
+      value: sample?.patient_ids.length || Math.min(50, cohort.length),
+    });
     const seed = input({ type: "number", min: 0, required: true, value: sample?.seed ?? 0 });
     return formDialog({
       title: "Draw a random sample",

@@ -37,7 +37,11 @@ export function savedView(panel, signal, run) {
   function draw() {
     load(panel, signal, async () => {
       const { saved } = await get("saved", signal);
-      const none = emptyState("save", "No saved queries", "Save a query to review its patients, and to see who is new after each load.");
+      const none = emptyState(
+        "save",
+        "No saved queries",
+        "Save a query to review its patients, and to see who is new after each load.",
+      );
       return h("div.card", saved.length ? table("Saved queries", columns, saved) : none);
     });
   }

@@ -14,7 +14,11 @@ export function copySentence(hit) {
 export function sentenceRow(hit, { namesPatient = false } = {}) {
   return h(
     "li.match",
-    h("div.match-context", namesPatient && h("strong", hit.patient_id), contextBadges(...hit.matches.map((match) => match.context))),
+    h(
+      "div.match-context",
+      namesPatient && h("strong", hit.patient_id),
+      contextBadges(...hit.matches.map((match) => match.context)),
+    ),
     sentence(hit),
     sourceLine(hit),
     h(

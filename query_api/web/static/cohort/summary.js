@@ -24,7 +24,12 @@ export function summary(report, run) {
   return h(
     "div.summary",
     h("section.card.padded.stack", { "aria-label": "Counts" }, facts(figures, "figures"), attrition(report.attrition)),
-    keptOut.length > 0 && card("Kept out by context", null, keptOut.map((term) => keptOutView(term, run))),
+    keptOut.length > 0 &&
+      card(
+        "Kept out by context",
+        null,
+        keptOut.map((term) => keptOutView(term, run)),
+      ),
     report.timeline.length > 0 && overTime(report.timeline),
   );
 }
@@ -40,7 +45,7 @@ function attrition(steps) {
     h(
       "li",
       index ? h("code", shortened(criterion)) : h("span", capitalized(criterion)),
-      index > 0 && h("span.hint", { title: `${counted(removed, "patient")} removed` }, `−${number(removed)}`),
+      removed > 0 && h("span.hint", { title: `${counted(removed, "patient")} removed` }, `−${number(removed)}`),
       h("strong", number(remaining)),
       h("div.bar", h("i", { style: width(remaining) }), h("i.removed", { style: width(removed) })),
     );
@@ -58,7 +63,11 @@ function keptOutView({ term, kept_out, kept_out_by }, run) {
     );
   return h(
     "div.kept-out",
-    h("p", h("code", shortened(term)), h("span.muted", ` did not match ${counted(kept_out, "patient")} whose notes have the words in another context:`)),
+    h(
+      "p",
+      h("code", shortened(term)),
+      h("span.muted", ` did not match ${counted(kept_out, "patient")} whose notes have the words in another context:`),
+    ),
     kept_out_by.map(reason),
   );
 }
@@ -74,8 +83,15 @@ function showSentences(query, run) {
     const { hits, total, patient_count } = await post("search", { query, top: SENTENCES_SHOWN }, dialog.signal);
     const shown = total > hits.length ? `The first ${hits.length} of ` : "";
     return [
-      h("div.row", h("span.grow.muted", `${shown}${counted(total, "sentence")}, from ${counted(patient_count, "patient")}`), button("Open as a query", open)),
-      h("ol.card", hits.map((hit) => sentenceRow(hit, { namesPatient: true }))),
+      h(
+        "div.row",
+        h("span.grow.muted", `${shown}${counted(total, "sentence")}, from ${counted(patient_count, "patient")}`),
+        button("Open as a query", open),
+      ),
+      h(
+        "ol.card",
+        hits.map((hit) => sentenceRow(hit, { namesPatient: true })),
+      ),
     ];
   });
 }

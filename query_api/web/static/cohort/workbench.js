@@ -27,8 +27,14 @@ export function workbench({ signal, open }) {
   const build = builder();
   const box = queryBox({ run: runTyped, onEdit: markIfEdited, vocabulary, signal });
   const reading = h("div");
-  const edited = notice("warning", "The query was edited. What is shown below is for the earlier one, until you run it.");
-  const results = h("div.stack", card("Start from an example", null, exampleTable(EXAMPLES.slice(0, EXAMPLES_AT_FIRST), run)));
+  const edited = notice(
+    "warning",
+    "The query was edited. What is shown below is for the earlier one, until you run it.",
+  );
+  const results = h(
+    "div.stack",
+    card("Start from an example", null, exampleTable(EXAMPLES.slice(0, EXAMPLES_AT_FIRST), run)),
+  );
   /** @type {?{query: string, saved?: Saved}} What the results on screen are for. */
   let shown = null;
   let lastName;
@@ -60,12 +66,18 @@ export function workbench({ signal, open }) {
       if (!report) return null;
       const review = saved ? await openReview(saved.name, report.patient_ids, running) : null;
       const openHistory = (patient) => open("history", { patient });
-      members = report.patient_count > 0 && membersView({ query, report, review, newcomers: saved?.rerun?.new, save, openHistory, signal: running });
+      members =
+        report.patient_count > 0 &&
+        membersView({ query, report, review, newcomers: saved?.rerun?.new, save, openHistory, signal: running });
       shown = { query, saved };
       markIfEdited();
       fill(reading, readingView(query, report, run, running));
       announce(counted(report.patient_count, "patient"));
-      return [toolbar(shown, running), notices(report, saved), h("div.results", summary(report, run), members ? members.element : nobody())];
+      return [
+        toolbar(shown, running),
+        notices(report, saved),
+        h("div.results", summary(report, run), members ? members.element : nobody()),
+      ];
     };
     await load(results, running, draw, "Finding the cohort", () => members && members.begin(edited.hidden));
   }
@@ -87,7 +99,8 @@ export function workbench({ signal, open }) {
   }
 
   function toolbar({ query, saved }, running) {
-    const rerun = async () => run(query, { name: saved.name, rerun: await post("saved/rerun", { name: saved.name }, running) });
+    const rerun = async () =>
+      run(query, { name: saved.name, rerun: await post("saved/rerun", { name: saved.name }, running) });
     return h(
       "div.row",
       h("h2.grow.row", saved ? [icon("save"), saved.name] : h("span.muted", "Unsaved query")),
@@ -110,7 +123,12 @@ export function workbench({ signal, open }) {
     button("Builder", openBuilder),
     button("Syntax", () => showSyntax(run), { class: "quiet" }),
   );
-  const element = h("div.stack", h("section.card.padded", { "aria-label": "Question" }, asking, box.fault, reading), edited, results);
+  const element = h(
+    "div.stack",
+    h("section.card.padded", { "aria-label": "Question" }, asking, box.fault, reading),
+    edited,
+    results,
+  );
   bindKeys(element, [
     { keys: ["/"], label: "Edit the query", run: box.focus },
     { keys: ["b"], label: "Open the builder", run: openBuilder },
@@ -131,10 +149,21 @@ function notices(report, saved) {
   const { rerun } = saved ?? {};
   return [
     report.notices.map((text) => notice("warning", text)),
-    rerun && notice("info", `Since ${moment(rerun.since)}: ${counted(rerun.new.length, "new patient")}, and ${rerun.gone.length} gone.`),
+    rerun &&
+      notice(
+        "info",
+        `Since ${moment(rerun.since)}: ${counted(rerun.new.length, "new patient")}, and ${rerun.gone.length} gone.`,
+      ),
   ];
 }
 
 function nobody() {
-  return h("div.card", emptyState("people", "No patient matches", "The attrition shows which condition removed them. Check how the query was read, above."));
+  return h(
+    "div.card",
+    emptyState(
+      "people",
+      "No patient matches",
+      "The attrition shows which condition removed them. Check how the query was read, above.",
+    ),
+  );
 }

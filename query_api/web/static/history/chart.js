@@ -30,10 +30,17 @@ export function chart(patient, signal, changePatient) {
       return view.element;
     };
     source.close();
-    await load(results, searching, draw, "Searching the history", () => view.begin({ focus: !question.isBeingEdited() }));
+    await load(results, searching, draw, "Searching the history", () =>
+      view.begin({ focus: !question.isBeingEdited() }),
+    );
   }
 
-  const element = h("div.chart", banner(patient, changePatient), question.element, h("div.panes", results, source.element));
+  const element = h(
+    "div.chart",
+    banner(patient, changePatient),
+    question.element,
+    h("div.panes", results, source.element),
+  );
   bindKeys(element, [
     ...question.shortcuts,
     { keys: ["Escape"], label: "Close the note", run: source.dismiss },
@@ -48,6 +55,17 @@ function invitation(patient) {
     "search",
     "What in this history bears on…?",
     h("p", "Type a diagnosis or pick a prepared search. Sentences are ranked even when they do not name it."),
-    h("p.key-legend", keycap("/"), " ask ", keycap("j"), keycap("k"), " move ", keycap("Enter"), " open note ", keycap("c"), " copy"),
+    h(
+      "p.key-legend",
+      keycap("/"),
+      " ask ",
+      keycap("j"),
+      keycap("k"),
+      " move ",
+      keycap("Enter"),
+      " open note ",
+      keycap("c"),
+      " copy",
+    ),
   );
 }

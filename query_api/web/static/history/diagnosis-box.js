@@ -9,7 +9,11 @@ const SHORTEST_SUGGESTED = 2;
 /** @param {{onChoose?: () => void, signal?: AbortSignal}} behaviour @param {object} attributes Of the input. */
 export function diagnosisBox({ onChoose, signal }, attributes) {
   const box = input(attributes);
-  const read = () => box.value.split(";").map((text) => text.trim()).filter(Boolean);
+  const read = () =>
+    box.value
+      .split(";")
+      .map((text) => text.trim())
+      .filter(Boolean);
   const write = (diagnoses) => (box.value = diagnoses.map((text) => text.replaceAll(";", ",")).join("; "));
 
   async function suggest(typing) {

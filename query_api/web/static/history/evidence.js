@@ -23,7 +23,11 @@ const UNNAMED_AMONG_SEVERAL = 2;
  */
 export function evidenceView({ evidence, patient, before, top, source, more }) {
   const groups = groupsOf(evidence);
-  const chart = timeline(lanesOf(groups), { notes: patient.notes, before, choose: (hit) => rows.find((each) => each === hit) });
+  const chart = timeline(lanesOf(groups), {
+    notes: patient.notes,
+    before,
+    choose: (hit) => rows.find((each) => each === hit),
+  });
   chart.element?.classList.toggle("by-diagnosis", groups.length > 1);
   const list = h("div.hits", { tabindex: -1 });
   const rows = cursor(list, (hit) => {
@@ -34,7 +38,10 @@ export function evidenceView({ evidence, patient, before, top, source, more }) {
 
   function hitList(hits) {
     const ordered = order === "rank" ? hits : hits.toSorted((a, b) => (b.date ?? "").localeCompare(a.date ?? ""));
-    return h("ol", ordered.map((hit) => rows.row(hitRow(hit, source.show), hit)));
+    return h(
+      "ol",
+      ordered.map((hit) => rows.row(hitRow(hit, source.show), hit)),
+    );
   }
 
   function groupView(group) {
@@ -46,15 +53,19 @@ export function evidenceView({ evidence, patient, before, top, source, more }) {
       group.isUnfolded = !isUnfolded;
       draw(isUnfolded ? first[0] : rest[0]);
     };
-    const restName = rest.every((hit) => hit.weak) ? counted(rest.length, "weak match", "weak matches") : `${rest.length} more`;
+    const restName = rest.every((hit) => hit.weak)
+      ? counted(rest.length, "weak match", "weak matches")
+      : `${rest.length} more`;
     return h(
       "section.hit-group",
       h(
         "header",
         groupHeading(group),
-        rest.length > 0 && button(isUnfolded ? "Show fewer" : `Show ${restName}`, toggle, { class: "quiet small push" }),
+        rest.length > 0 &&
+          button(isUnfolded ? "Show fewer" : `Show ${restName}`, toggle, { class: "quiet small push" }),
       ),
-      diagnosis.could_mean.length > 0 && notice("info", `This could mean ${diagnosis.could_mean.join(", or ")}. All were searched.`),
+      diagnosis.could_mean.length > 0 &&
+        notice("info", `This could mean ${diagnosis.could_mean.join(", or ")}. All were searched.`),
       hitList(shown.filter((hit) => !hit.weak)),
       weak.length > 0 && [h("p.divider", "Weak matches: the closest of the rest, and often unrelated"), hitList(weak)],
       shown.length >= top && button(`These are the best ${top}. Find more`, more, { class: "small more" }),
@@ -83,7 +94,10 @@ export function evidenceView({ evidence, patient, before, top, source, more }) {
     h("div.answer-head", coverage(evidence, before), ordering),
     chart.element,
     list,
-    h("p.disclaimer", "Retrieval, not diagnosis. Sentences are found and marked automatically, and some are missed: check the source note."),
+    h(
+      "p.disclaimer",
+      "Retrieval, not diagnosis. Sentences are found and marked automatically, and some are missed: check the source note.",
+    ),
   );
   const withCurrent = (action) => () => rows.current() && action(rows.current());
   bindKeys(element, [
@@ -92,7 +106,11 @@ export function evidenceView({ evidence, patient, before, top, source, more }) {
     { keys: ["Enter", "o"], label: "Open the source note", run: withCurrent(source.show) },
     { keys: ["c"], label: "Copy with citation", run: withCurrent(copyHit) },
     { keys: ["x"], label: "Correct a mention's context", run: withCurrent(correctMention) },
-    { keys: ["s"], label: "Order by rank or by date", run: () => ordering.querySelector("[aria-pressed=false]").click() },
+    {
+      keys: ["s"],
+      label: "Order by rank or by date",
+      run: () => ordering.querySelector("[aria-pressed=false]").click(),
+    },
     { keys: ["w"], label: "Show or hide the weaker matches", run: toggleAll },
   ]);
 
@@ -107,11 +125,13 @@ export function evidenceView({ evidence, patient, before, top, source, more }) {
 
 /** Each diagnosis with its hits, and those shown `first`. Diagnoses that the record affirms lead, then those it names. */
 function groupsOf({ diagnoses, hits: all }) {
-  const mostUnnamed = diagnoses.length > 1 ? UNNAMED_AMONG_SEVERAL : Infinity;
+  const isAlone = diagnoses.length === 1;
+  const mostUnnamed = isAlone ? Infinity : UNNAMED_AMONG_SEVERAL;
   const groups = diagnoses.map((diagnosis) => {
     const hits = all.filter((hit) => hit.diagnosis === diagnosis.asked);
     const unnamed = hits.filter((hit) => !hit.weak && !hit.names_diagnosis).slice(0, mostUnnamed);
-    return { diagnosis, hits, first: hits.filter((hit) => hit.names_diagnosis || unnamed.includes(hit)), isUnfolded: false };
+    const first = hits.filter((hit) => hit.names_diagnosis || unnamed.includes(hit));
+    return { diagnosis, hits, first, isUnfolded: diagnosis.strong_match && (isAlone || !first.length) };
   });
   const weight = ({ first }) =>
     first.some((hit) => markOf(hit) === "affirmed") + first.some((hit) => hit.names_diagnosis) + (first.length > 0);
@@ -122,7 +142,10 @@ function lanesOf(groups) {
   const lanes =
     groups.length > 1
       ? groups.map(({ diagnosis, first }) => ({ label: capitalized(diagnosis.asked), hits: first }))
-      : Object.entries(MARKS).map(([mark, label]) => ({ label, hits: groups[0].first.filter((hit) => markOf(hit) === mark) }));
+      : Object.entries(MARKS).map(([mark, label]) => ({
+          label,
+          hits: groups[0].first.filter((hit) => markOf(hit) === mark),
+        }));
   return lanes.filter((lane) => lane.hits.length);
 }
 
@@ -131,7 +154,8 @@ function groupHeading({ diagnosis, first }) {
   return [
     h("h2", capitalized(diagnosis.asked)),
     isReworded && h("span.hint", `read as ${diagnosis.read_as}`),
-    h("span.hint", first.length ? counted(first.length, "sentence") : "No strong match"),
+    first.length > 0 && h("span.hint", counted(first.length, "sentence")),
+    !diagnosis.strong_match && h("span.hint", "No strong match"),
   ];
 }
 
@@ -145,6 +169,11 @@ function coverage({ notes_searched, sentences_searched, notes_left_out: { later,
 }
 
 function nothingFound({ notes_searched }) {
-  if (!notes_searched) return emptyState("clock", "No note is dated before the cut-off", "Choose a later date, or clear it.");
-  return emptyState("search", "No strong match", "That does not rule it out. Try other words, or look through the weak matches.");
+  if (!notes_searched)
+    return emptyState("clock", "No note is dated before the cut-off", "Choose a later date, or clear it.");
+  return emptyState(
+    "search",
+    "No strong match",
+    "That does not rule it out. Try other words, or look through the weak matches.",
+  );
 }

@@ -16,7 +16,7 @@ export async function mount(root, context) {
 
   function replaceAll(...content) {
     const signal = nextPatient();
-    if (!root.hidden) closeDialogs();
+    if (!root.hidden && root.querySelector(".chart")) closeDialogs();
     announce("");
     fill(root, content);
     return signal;
@@ -43,7 +43,9 @@ export async function mount(root, context) {
   async function receive(launch) {
     const signal = replaceAll(h("div.content", loadingState("Opening the link")));
     try {
-      const { patient, mrn, query, before } = launch.ticket ? await post("launch", { ticket: launch.ticket }, signal) : launch;
+      const { patient, mrn, query, before } = launch.ticket
+        ? await post("launch", { ticket: launch.ticket }, signal)
+        : launch;
       if (Boolean(patient) === Boolean(mrn)) throw new Error("The link must name one patient, by patient or by mrn.");
       await openPatient({ id: patient || mrn, kind: patient ? "patient_id" : "mrn" }, { query, before });
     } catch (error) {
@@ -57,7 +59,9 @@ export async function mount(root, context) {
 
   onOtherWindow(
     "launched",
-    () => root.querySelector(".finder") || showFinder(notice("info", "A link opened a patient in another window, so this one was cleared.")),
+    () =>
+      root.querySelector(".finder") ||
+      showFinder(notice("info", "A link opened a patient in another window, so this one was cleared.")),
     context.signal,
   );
   showFinder();

@@ -22,7 +22,8 @@ export function questionBar(ask, signal) {
   function submit() {
     const query = diagnoses.read();
     isEdited = false;
-    for (const chip of prepared.querySelectorAll("button")) chip.ariaPressed = String(chip.title === diagnoses.box.value);
+    for (const chip of prepared.querySelectorAll("button"))
+      chip.ariaPressed = String(chip.title === diagnoses.box.value);
     if (query.length) ask({ query, before: before.value.trim() || undefined });
     else diagnoses.box.focus();
   }
@@ -34,12 +35,22 @@ export function questionBar(ask, signal) {
   }
 
   function preparedChip({ name, diagnoses: query }) {
-    return h("button.chip", { type: "button", title: query.join("; "), "aria-pressed": false, onclick: () => set({ query, before: before.value }) }, name);
+    return h(
+      "button.chip",
+      {
+        type: "button",
+        title: query.join("; "),
+        "aria-pressed": false,
+        onclick: () => set({ query, before: before.value }),
+      },
+      name,
+    );
   }
 
   get("prepared", signal).then(
     ({ searches }) => searches.length && fill(prepared, h("span.hint", "Prepared"), searches.map(preparedChip)),
-    (error) => isAbort(error) || fill(prepared, h("span.hint", `Prepared searches could not be loaded. ${error.message}`)),
+    (error) =>
+      isAbort(error) || fill(prepared, h("span.hint", `Prepared searches could not be loaded. ${error.message}`)),
   );
 
   const element = form(
@@ -58,7 +69,10 @@ export function questionBar(ask, signal) {
     { keys: ["/"], label: "Ask about a diagnosis", run: () => edit(diagnoses.box) },
     { keys: ["d"], label: "Set the cut-off date", run: () => edit(before) },
   ];
-  element.addEventListener("keydown", (event) => event.key === "Escape" && !event.defaultPrevented && event.target.blur());
+  element.addEventListener(
+    "keydown",
+    (event) => event.key === "Escape" && !event.defaultPrevented && event.target.blur(),
+  );
   element.addEventListener("input", () => (isEdited = true));
   return { element, set, shortcuts, isBeingEdited: () => isEdited && element.contains(document.activeElement) };
 }

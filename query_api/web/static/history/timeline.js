@@ -5,7 +5,7 @@ import { counted, day, yearFraction } from "../lib/format.js";
 import { stanceShape } from "../ui/context.js";
 import { MARKS, markOf } from "./marks.js";
 
-const MOST_TICKS = 7;
+const MOST_TICKS = 6;
 const MONTHS_BETWEEN_TICKS = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600];
 const MARGIN = 0.04;
 const SHORTEST_MARGIN_YEARS = 0.08;
@@ -18,7 +18,9 @@ const CLUSTER_SHARE = 0.03;
  * @returns {{element: ?HTMLElement, highlight: (hit: object) => void}}
  */
 export function timeline(lanes, { notes, before, choose }) {
-  const times = [...new Set(notes.filter((note) => note.date).map((note) => yearFraction(note.date)))].sort((a, b) => a - b);
+  const times = [...new Set(notes.filter((note) => note.date).map((note) => yearFraction(note.date)))].sort(
+    (a, b) => a - b,
+  );
   if (!times.length) return { element: null, highlight() {} };
   const margin = Math.max(SHORTEST_MARGIN_YEARS, MARGIN * (times.at(-1) - times[0]));
   const [from, to] = [times[0] - margin, times.at(-1) + margin];
@@ -53,8 +55,14 @@ export function timeline(lanes, { notes, before, choose }) {
       cutoff && cutoff < times.at(-1) && h("div.left-out", { style: at(cutoff) }, h("span", "Not searched")),
     ),
     lanes.map(({ label, hits }) => lane(label, clusters(hits, CLUSTER_SHARE * (to - from)).map(marker))),
-    lane("All notes", times.map((time) => h("i.note-tick", { style: at(time) }))),
-    h("div.time-axis", ticks.map(({ time, label }) => h("span", { style: at(time) }, label))),
+    lane(
+      "All notes",
+      times.map((time) => h("i.note-tick", { style: at(time) })),
+    ),
+    h(
+      "div.time-axis",
+      ticks.map(({ time, label }) => h("span", { style: at(time) }, label)),
+    ),
   );
 
   function highlight(hit) {
@@ -77,7 +85,8 @@ function clusters(hits, width) {
 
 function axisTicks(from, to) {
   const months = 12 * (to - from);
-  const step = MONTHS_BETWEEN_TICKS.find((each) => months / each <= MOST_TICKS) ?? Math.ceil(months / 12 / MOST_TICKS) * 12;
+  const step =
+    MONTHS_BETWEEN_TICKS.find((each) => months / each <= MOST_TICKS) ?? Math.ceil(months / 12 / MOST_TICKS) * 12;
   const ticks = [];
   for (let month = Math.ceil((12 * from) / step) * step; month <= 12 * to; month += step) {
     const year = String(Math.floor(month / 12));

@@ -38,7 +38,9 @@ export function newId() {
 
 /** Resolves once it applies, so that a page is never seen unstyled. */
 export function addStylesheet(href) {
-  return new Promise((onload, onerror) => document.head.append(h("link", { rel: "stylesheet", href, onload, onerror })));
+  return new Promise((onload, onerror) =>
+    document.head.append(h("link", { rel: "stylesheet", href, onload, onerror })),
+  );
 }
 
 function build(element, classes, rest) {

@@ -12,6 +12,7 @@ import { preference } from "./preferences.js";
 
 const TYPING = "input:not([type=checkbox], [type=radio]), textarea, select";
 const ACTS_ON_ENTER = "button, a, summary, input";
+const ACTS_ON_ARROWS = ".note-text, .table, input";
 /** @type {WeakMap<Element, Shortcut[]>} */
 const shortcutsOf = new WeakMap();
 
@@ -35,6 +36,7 @@ export function activeShortcuts() {
 document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target.closest(TYPING) || (event.key === "Enter" && event.target.closest(ACTS_ON_ENTER))) return;
+  if (event.key.startsWith("Arrow") && event.target.closest(ACTS_ON_ARROWS)) return;
   const isLetter = event.key.length === 1;
   if (isLetter && singleKeys.get() === "off") return;
   const key = isLetter ? event.key.toLowerCase() : event.key;

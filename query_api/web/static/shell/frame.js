@@ -37,7 +37,11 @@ export function frame(session, signal, signOut) {
 
   async function open(id, message) {
     const page = pages.find((each) => each.id === id) ?? pages[0];
-    if (!page) return fill(main, emptyState("lock", "This account has no pages", "Its role may only read the server's metrics."));
+    if (!page)
+      return fill(
+        main,
+        emptyState("lock", "This account has no pages", "Its role may only read the server's metrics."),
+      );
     closeDialogs();
     for (const each of pages) {
       each.root.hidden = each !== page;
@@ -54,11 +58,15 @@ export function frame(session, signal, signOut) {
   const bar = h(
     "header.top-bar",
     brand(),
-    h("nav", { "aria-label": "Pages" }, pages.map((page) => page.link)),
+    h(
+      "nav",
+      { "aria-label": "Pages" },
+      pages.map((page) => page.link),
+    ),
     h(
       "span.who",
       session.study && h("span.badge.caution", icon("lock"), `Study: ${session.study}`),
-      session.user,
+      h("span", session.user),
       h("span.badge", session.role),
     ),
     iconButton("keyboard", "Keyboard shortcuts", showShortcuts),

@@ -13,7 +13,10 @@ export function showShortcuts() {
       "div.stack",
       h("dl.shortcuts", rows),
       checkbox("Use letter and number keys as shortcuts", { checked: singleKeys.get() === "on", onchange }),
-      h("p.hint", "Turn them off if you dictate, or if they clash with a screen reader. Every action also has a button."),
+      h(
+        "p.hint",
+        "Turn them off if you dictate, or if they clash with a screen reader. Every action also has a button.",
+      ),
     ),
   });
 }

@@ -7,7 +7,9 @@ export function takeFragment() {
   const fragment = location.hash.slice(1);
   if (!fragment.includes("=")) return {};
   history.replaceState(null, "", location.pathname);
-  const fields = new URLSearchParams([...new URLSearchParams(fragment)].map(([name, value]) => [name.toLowerCase(), value]));
+  const fields = new URLSearchParams(
+    [...new URLSearchParams(fragment)].map(([name, value]) => [name.toLowerCase(), value]),
+  );
   const [token, ticket, patient, mrn, before] = ["token", "launch", "patient", "mrn", "before"].map(
     (name) => fields.get(name)?.trim() || undefined,
   );

@@ -7,13 +7,23 @@ import { brand } from "./brand.js";
 
 /** @param {{reason: string, isLaunch: boolean, signIn: (token?: string) => Promise<void>}} options */
 export function signInView({ reason, isLaunch, signIn }) {
-  const message = h("div.stack", reason && notice("info", reason), isLaunch && notice("info", "Sign in to open the patient."));
+  const message = h(
+    "div.stack",
+    reason && notice("info", reason),
+    isLaunch && notice("info", "Sign in to open the patient."),
+  );
   const token = input({ type: "password", required: true });
   const singleSignOn = h("div.stack");
-  const attempt = (given) => signIn(given).catch((error) => isAbort(error) || fill(message, notice("error", error.message)));
+  const attempt = (given) =>
+    signIn(given).catch((error) => isAbort(error) || fill(message, notice("error", error.message)));
 
   get("session/methods").then(
-    ({ sso }) => sso && fill(singleSignOn, button("Continue with single sign-on", () => attempt())),
+    ({ sso }) =>
+      sso &&
+      fill(
+        singleSignOn,
+        button("Continue with single sign-on", () => attempt()),
+      ),
     () => {},
   );
 

@@ -67,7 +67,8 @@ export function combobox(box, { suggest, choose, signal }) {
 
   function onKey(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step && options.length) activate((Math.max(active, step > 0 ? -1 : 0) + step + options.length) % options.length);
+    if (step && options.length)
+      activate((Math.max(active, step > 0 ? -1 : 0) + step + options.length) % options.length);
     else if (["Enter", "Tab"].includes(event.key) && active >= 0) pick(options[active]);
     else if (event.key === "Escape" && options.length) close();
     else return event.key === "Enter" && close();

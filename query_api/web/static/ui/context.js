@@ -18,7 +18,12 @@ export const STANCES = {
   family: { label: "Family or other", shape: "M2 2h8v8H2z" },
 };
 
-const STANCE_OF_AXIS = { other_person: "family", hypothetical: "hypothetical", negated: "denied", uncertain: "uncertain" };
+const STANCE_OF_AXIS = {
+  other_person: "family",
+  hypothetical: "hypothetical",
+  negated: "denied",
+  uncertain: "uncertain",
+};
 
 /** @param {Context} context @returns {string[]} Its stances, the one that outweighs the others first. */
 export function stancesOf(context) {

@@ -33,7 +33,11 @@ export function input(attributes = {}) {
 
 /** @param {Record<string, string>} options Labels by value. */
 export function select(options, attributes = {}) {
-  return h("select", attributes, Object.entries(options).map(([value, label]) => h("option", { value }, label)));
+  return h(
+    "select",
+    attributes,
+    Object.entries(options).map(([value, label]) => h("option", { value }, label)),
+  );
 }
 
 export function field(label, control, hint) {
@@ -76,5 +80,9 @@ export function card(title, actions, ...children) {
 /** @param {[string, import("../lib/dom.js").Child][]} pairs Those without a value are left out. */
 export function facts(pairs, className = "facts") {
   const known = pairs.filter(([, value]) => value || value === 0);
-  return h("dl", { class: className }, known.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  return h(
+    "dl",
+    { class: className },
+    known.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }

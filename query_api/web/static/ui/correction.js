@@ -38,7 +38,12 @@ export function correctMention(hit) {
       dialog.close();
       corrector(hit, match);
     };
-    return h("button.choice", { onclick }, h("strong", excerpt(hit.text, match, hit.start)), contextBadges(match.context));
+    return h(
+      "button.choice",
+      { onclick },
+      h("strong", excerpt(hit.text, match, hit.start)),
+      contextBadges(match.context),
+    );
   };
   const dialog = openDialog({ title: "Which mention?", body: h("div.choices", hit.matches.map(choice)) });
   dialog.element.querySelector(".choice").focus();

@@ -43,7 +43,11 @@ export function cursor(container, onMove = () => {}) {
     /** @param {1 | -1} step @returns {boolean} False at either end. */
     move: (step) => moveTo(rows()[rows().indexOf(currentRow()) + step]),
     /** Go to the first row that passes. @param {(item: Item) => boolean} isWanted @param {{focus?: boolean}} [options] */
-    find: (isWanted, options) => moveTo(rows().find((row) => isWanted(items.get(row))), options),
+    find: (isWanted, options) =>
+      moveTo(
+        rows().find((row) => isWanted(items.get(row))),
+        options,
+      ),
     refocus: () => moveTo(currentRow()),
   };
 }

@@ -50,7 +50,11 @@ export function formDialog({ title, body, action, danger, kind, submit }) {
         confirm.ariaDisabled = null;
       }
     };
-    const footer = h("footer", button("Cancel", () => dialog.close()), confirm);
+    const footer = h(
+      "footer",
+      button("Cancel", () => dialog.close()),
+      confirm,
+    );
     const dialog = openDialog({ title, kind, body: form("form.stack", send, body, fault, footer) });
     dialog.signal.addEventListener("abort", () => resolve(undefined));
   });

@@ -45,17 +45,29 @@ export function noteViewer(note, place, actions) {
   }
 
   function toggleContexts({ currentTarget: toggle }) {
-    toggle.ariaPressed = String(toggle.ariaPressed !== "true");
-    draw(toggle.ariaPressed === "true" ? note.contexts : []);
+    const isOn = text.classList.toggle("labelled");
+    toggle.ariaPressed = String(isOn);
+    draw(isOn ? note.contexts : []);
   }
 
   draw([]);
   return [
     h(
       "div.note-heading",
-      h("div.grow", h("h3", `${noteTitle(note)}, ${day(note.date)}`), h("span.source", details.map((each) => h("span", each)))),
+      h(
+        "div.grow",
+        h("h3", `${noteTitle(note)}, ${day(note.date)}`),
+        h(
+          "span.source",
+          details.map((each) => h("span", each)),
+        ),
+      ),
       note.contexts?.length > 0 &&
-        button("Contexts", toggleContexts, { class: "quiet small", "aria-pressed": false, title: "Mark all that is not plainly affirmed" }),
+        button("Contexts", toggleContexts, {
+          class: "quiet small",
+          "aria-pressed": false,
+          title: "Mark all that is not plainly affirmed",
+        }),
       noteCorrectionButton(note, () => selectedRange(text), cited),
       actions,
     ),

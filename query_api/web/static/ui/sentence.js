@@ -19,7 +19,10 @@ export function highlighted(text, matches, origin = 0) {
     const words = within.some((range) => range.axis) ? h("span.cue", text) : text;
     if (!match) return words;
     const { context } = match;
-    return h("mark", { "data-stance": context && stancesOf(context)[0], title: context && describeContext(context) }, words);
+    if (!context) return h("mark", words);
+    const [stance] = stancesOf(context);
+    const label = stance === "affirmed" && context.historical ? "historical" : stance;
+    return h("mark", { "data-stance": stance, "data-label": label, title: describeContext(context) }, words);
   });
 }
 

@@ -8,7 +8,12 @@ import { icon } from "./icons.js";
 const TOAST_MILLISECONDS = { info: 4000, warning: 30_000, error: 10_000 };
 
 export function emptyState(picture, title, ...explanation) {
-  return h("div.state", icon(picture), h("p.state-title", title), explanation.length > 0 && h("div.muted", explanation));
+  return h(
+    "div.state",
+    icon(picture),
+    h("p.state-title", title),
+    explanation.length > 0 && h("div.muted", explanation),
+  );
 }
 
 export function loadingState(label = "Loading") {
@@ -48,7 +53,10 @@ export async function load(region, signal, draw, label, onDrawn) {
     return true;
   } catch (error) {
     if (signal.aborted || isAbort(error)) return false;
-    fill(region, errorState(error, () => load(region, signal, draw, label, onDrawn)));
+    fill(
+      region,
+      errorState(error, () => load(region, signal, draw, label, onDrawn)),
+    );
     if (error.name !== "ApiError") reportError(error);
     return false;
   }

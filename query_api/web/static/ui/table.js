@@ -14,7 +14,14 @@ export function table(label, columns, rows) {
   return h(
     "div.table",
     { role: "group", "aria-label": label, tabindex: 0 },
-    h("table", h("thead", h("tr", heads)), h("tbody", rows.map((row) => h("tr", cells(row))))),
+    h(
+      "table",
+      h("thead", h("tr", heads)),
+      h(
+        "tbody",
+        rows.map((row) => h("tr", cells(row))),
+      ),
+    ),
   );
 }
 

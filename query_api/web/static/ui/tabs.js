@@ -12,7 +12,11 @@ export function tabs(label, views, signal) {
   const nextSignal = latestOnly(signal);
   const holder = h("div.tab-panel", { role: "tabpanel", id: newId() });
   const buttons = titles.map((title) =>
-    h("button", { type: "button", role: "tab", id: newId(), "aria-controls": holder.id, onclick: () => show(title) }, title),
+    h(
+      "button",
+      { type: "button", role: "tab", id: newId(), "aria-controls": holder.id, onclick: () => show(title) },
+      title,
+    ),
   );
 
   function show(title) {
@@ -36,5 +40,8 @@ export function tabs(label, views, signal) {
   }
 
   show(titles[0]);
-  return { element: h("div", h("div.tabs", { role: "tablist", "aria-label": label, onkeydown }, buttons), holder), show };
+  return {
+    element: h("div", h("div.tabs", { role: "tablist", "aria-label": label, onkeydown }, buttons), holder),
+    show,
+  };
 }

@@ -1,0 +1,185 @@
+"""The researcher's job."""
+
+import csv
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.actions import button, note, patient_count, run_query, submit_dialog
+
+EMBOLISM = [
+    note("n1", "A", "Acute pulmonary embolism. Started warfarin."),
+    note("n2", "B", "Saddle embolus on CT.", "2022-07-01"),
+    note("n3", "C", "No pulmonary embolism."),
+    note("n4", "D", "Her mother had a pulmonary embolism."),
+    note("n5", "E", "Admitted with PE."),
+]
+
+
+def test_a_researcher_types_refines_and_understands_a_query(serve, page, assert_accessible):
+    serve(EMBOLISM).open(page, "cohort")
+    box = page.get_by_role("textbox", name="Query")
+    expect(box).to_be_focused()
+    page.keyboard.type("pulmonary emb")
+    page.get_by_role("option", name="pulmonary embolism").first.click()
+    page.keyboard.type(" [sec")
+    page.get_by_role("option", name="section:").click()
+    expect(page.get_by_role("option", name="findings")).to_be_visible()
+    expect(box).to_have_value("pulmonary embolism [section: ")
+    expect(page.get_by_text("This [ is never closed")).to_be_visible()
+    assert_accessible()
+
+    box.fill('"🫁 lung" AND famly:cancer')
+    page.keyboard.press("Enter")
+    expect(page.locator(".query-fault")).to_contain_text("Did you mean family?")
+    expect(page.locator(".query-fault mark")).to_have_text("famly:cancer")
+    assert box.evaluate("box => box.value.slice(box.selectionStart)") == "famly:cancer"
+
+    run_query(page, "pulmonary embolism")
+    expect(page.locator(".member h3")).to_have_text(["A", "B"])
+    expect(page.locator(".member mark")).to_have_text(["pulmonary embolism", "Saddle embolus"])
+    expect(page.locator(".attrition strong")).to_have_text(["5", "2"])
+    expect(page.locator(".bars i")).to_have_count(2)
+    assert_accessible()
+
+    page.get_by_role("button", name="Denied 1 patient").click()
+    expect(page.get_by_role("dialog").locator(".sentence")).to_have_text("No pulmonary embolism.")
+    expect(page.get_by_role("dialog").locator(".cue")).to_have_text("No")
+    page.keyboard.press("Escape")
+
+    button(page, "Stop searching for saddle embolus").click()
+    expect(page.locator(".member h3")).to_have_text(["A"])
+    button(page, "Search for saddle embolus again").click()
+    expect(page.locator(".member h3")).to_have_text(["A", "B"])
+    button(page, "Also search for PE").click()
+    expect(page.locator(".member h3")).to_have_text(["A", "B", "E"])
+
+    box.fill("gout")
+    expect(page.get_by_text("The query was edited")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No patient matches")).to_be_visible()
+
+
+def test_the_builder_writes_the_query(site, page, assert_accessible):
+    site.open(page, "cohort")
+    button(page, "Builder").click()
+    rows = page.locator(".conditions > li")
+    rows.nth(0).get_by_label("Words").fill("pulmonary embolism or DVT")
+    rows.nth(0).get_by_text("Limits").click()
+    rows.nth(0).get_by_label("From").fill("2018")
+    button(page, "Add a condition").click()
+    rows.nth(1).get_by_label("Has or has not").select_option(label="Does not have")
+    rows.nth(1).get_by_label("Words").fill("cancer")
+    rows.nth(1).get_by_label("Context").select_option(label="in the family")
+    button(page, "Add a condition").click()
+    rows.nth(2).get_by_label("Kind of condition").select_option("age")
+    rows.nth(2).get_by_label("Lowest age").fill("18")
+    query = "(pulmonary embolism OR DVT) [from: 2018] AND NOT family:cancer AND age:18.."
+    expect(page.locator(".preview")).to_have_text(query)
+    assert_accessible()
+
+    submit_dialog(page, "Run this query")
+    expect(page.get_by_role("textbox", name="Query")).to_have_value(query)
+    expect(page.locator(".member h3")).to_have_text(site.workspace.cohort(query).patient_ids)
+
+
+def test_a_researcher_reviews_by_keyboard_samples_and_exports(serve, page, assert_accessible):
+    site = serve([note(f"n{n}", f"P{n:02}", "Gout of the toe. " * (1 + 4 * (n == 0))) for n in range(22)])
+    site.open(page, "cohort", site.token_of("analyst", "researcher"))
+    current = page.locator(".member:has([aria-current]) h3")
+    run_query(page, "gout")
+    page.keyboard.press("s")
+    submit_dialog(page, "Save", Name="gouty")
+    expect(page.get_by_text("0 of 22 reviewed")).to_be_visible()
+
+    page.keyboard.press("m")
+    expect(page.locator(".member").first.locator(".sentence")).to_have_count(5)
+    for key, following in (("i", "P01"), ("e", "P02"), ("u", "P03"), ("k", "P02")):
+        page.keyboard.press(key)
+        expect(current).to_have_text(following)
+    page.keyboard.press("n")
+    submit_dialog(page, "Save", Comment="Ask <b>again</b>")
+    expect(page.locator(".remark")).to_have_text("analyst: Ask <b>again</b>")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog", name="Patient P02").locator(".spotlight")).to_have_text(
+        "Gout of the toe."
+    )
+    page.keyboard.press("i")
+    page.keyboard.press("Escape")
+    page.keyboard.type("j" * 18)
+    expect(current).to_have_text("P20")
+    expect(page.get_by_text("21–22 of 22")).to_be_visible()
+    page.keyboard.press("i")
+    expect(page.get_by_text("4 of 22 reviewed")).to_be_visible()
+    assert_accessible()
+
+    button(page, "Export").click()
+    with page.expect_download() as download:
+        submit_dialog(page, "Download")
+    rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    assert len(rows) == 22
+    assert {row["patient_id"]: row["verdict"] for row in rows if row["verdict"]} == {
+        "P00": "include",
+        "P01": "exclude",
+        "P02": "unsure",
+        "P20": "include",
+    }
+
+    button(page, "Draw a sample").click()
+    submit_dialog(page, "Draw", Patients="2")
+    expect(page.locator(".member h3")).to_have_text(site.workspace.reviews.sample("gouty").patient_ids)
+    page.keyboard.press("i")
+    expect(current).to_have_text(site.workspace.reviews.sample("gouty").patient_ids[1])
+    page.keyboard.press("e")
+    expect(page.locator(".review-progress")).to_contain_text("Precision 50% (95% CI 9% to 91%")
+    page.keyboard.press("h")
+    expect(page.locator(".banner")).to_contain_text(site.workspace.reviews.sample("gouty").patient_ids[1])
+
+
+def test_a_verdict_that_was_not_saved_is_not_shown_as_saved(serve, page):
+    site = serve(EMBOLISM)
+    site.workspace.saved.save("clots", "pulmonary embolism")
+    site.open(page, "cohort")
+    page.get_by_role("tab", name="Saved queries").click()
+    button(page, "clots").click()
+    expect(page.locator(".match").first).to_be_focused()
+    page.route("**/reviews/mark", lambda route: route.abort())
+    page.keyboard.press("i")
+    expect(page.locator(".toast")).to_contain_text("The server cannot be reached")
+    expect(page.locator(".member:has([aria-current]) h3")).to_have_text("A")
+    expect(page.locator("[data-verdict][aria-pressed=true]")).to_have_count(0)
+
+
+def test_lists_and_saved_queries(serve, page, assert_accessible):
+    site = serve(EMBOLISM)
+    site.open(page, "cohort")
+    run_query(page, "pulmonary embolism")
+    button(page, "Save as list").click()
+    submit_dialog(page, "Save", Name="clots")
+    page.get_by_role("tab", name="Patient lists").click()
+    button(page, "New list from ids").click()
+    page.get_by_label("Name", exact=True).fill("clinic")
+    page.get_by_label("Patient ids or MRNs").fill("B\nC, nobody\n")
+    button(page.get_by_role("dialog"), "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("item 3")
+    page.get_by_label("Leave out ids").check()
+    submit_dialog(page, "Save")
+    button(page, "Compare and combine").click()
+    expect(page.get_by_role("dialog").locator("dd")).to_have_text(["1", "1", "1"])
+    assert_accessible()
+    submit_dialog(page, "Save", Name="both")
+    button(page, "both").click()
+    expect(page.locator(".member h3")).to_have_text(["B"])
+
+    button(page, "Save query").click()
+    submit_dialog(page, "Save", Name="watch")
+    site.workspace.lists.from_ids("both", ["B", "D"], replace=True)
+    button(page, "Check for new patients").click()
+    expect(page.get_by_text(re.compile("1 new patient, and 0 gone"))).to_be_visible()
+    expect(page.locator(".member h3")).to_have_text(["D"])
+    expect(patient_count(page)).to_have_text("2")
+
+    page.get_by_role("tab", name="Saved queries").click()
+    button(page, "Delete watch").click()
+    submit_dialog(page, "Delete")
+    expect(page.get_by_text("No saved queries")).to_be_visible()
