@@ -13,7 +13,7 @@ from ranker.icd import to_icd10
 from ranker.instances import Dataset, DatedNote, Diagnosis, Instance, Record, build_dataset, label, split_of
 from ranker.synthetic import RADIOLOGY_TYPE, generate
 
-SYNTHETIC_PATIENTS = 1000
+SYNTHETIC_PATIENTS = 600
 RECORD_SENTENCES = 500
 TRAINING_SETS = ("codiesp", "codiesp_rule_labelled", "medqa")
 EVIDENCE_SETS = ("open_xddx", "codiesp")

@@ -25,6 +25,8 @@ from ranker.manifest import QueryEmbedding
 from ranker.settings import COMPACT, PRESETS, Preset, Settings
 from ranker.training.run import train_model
 
+CASES_PER_STEP = 32
+"""More than the default, since a public case has about 15 sentences and a record hundreds."""
 STATES = ("untrained", "shuffled", "trained")
 MEASURES = ("queries", "auroc", "average_precision", "ndcg", "recall_at_20")
 COLUMNS = {
@@ -98,6 +100,7 @@ def synthetic_row(name, settings, options):
 
 def public_row(name, settings, options):
     if settings:
+        settings = replace(settings, batch_size=CASES_PER_STEP)
         contender = Model(name, trained(ranker_cases.public(options.data), settings, options.out / name))
     else:
         contender = Baseline(name)

@@ -23,7 +23,7 @@ from ranker.metrics import (
     top_sentences,
 )
 from ranker.questions import question_in
-from ranker.rebalancing import NegativeSampler
+from ranker.rebalancing import matched_questions
 
 ALL = "all"
 NO_WORD_OVERLAP = "no word overlap"
@@ -66,6 +66,8 @@ class PredictionRow:
     average_precision: float | None
     no_strong_match: float | None
     """The share of true future diagnoses for which every sentence is weak."""
+    no_strong_match_if_wrong: float | None
+    """The same for diagnoses that the patient never gets."""
 
 
 @dataclass
@@ -138,21 +140,16 @@ class Evaluator:
             self.result.validation.append(ValidationRow(name, judged, given.count(None), precision))
 
     def add_future_codes(self, instances: Sequence[Instance]) -> None:
-        """Appendix D. Negatives are redrawn by Eq. 9, so that knowing which codes are common earns nothing."""
-        if not instances:
-            return
-        sampler = NegativeSampler([instance.labels for instance in instances], len(self._hierarchy))
-        chance = np.random.default_rng(0)
-        outcomes: dict[tuple[Contender, str], list[tuple[bool, float, int]]] = defaultdict(list)
-        for instance in instances:
-            positive = instance.labels.positive
-            drawn = dict.fromkeys(sorted(positive), 1) | sampler.draw([instance.labels], chance)[0]
+        """Appendix D. Each category's negatives weigh as much as its positives, so chance is .5."""
+        asked = matched_questions([instance.labels for instance in instances], np.random.default_rng(0))
+        outcomes: dict[tuple[Contender, str], list[tuple[bool, float, float]]] = defaultdict(list)
+        for instance, drawn in zip(instances, asked, strict=True):
             questions = [self._hierarchy.question(node) for node in drawn]
             for contender in self._contenders:
                 for predictor, values in contender.predictions(questions, instance.sentences).items():
                     outcomes[contender, predictor] += [
-                        (node in positive, value, count)
-                        for (node, count), value in zip(drawn.items(), values, strict=True)
+                        (node in instance.labels.positive, value, weight)
+                        for (node, weight), value in zip(drawn.items(), values, strict=True)
                         if value is not None
                     ]
             self._tick()
@@ -163,11 +160,15 @@ class Evaluator:
                 )
 
     def _add_prediction(self, contender: Contender, predictor: str, instances: int, pooled: Pooled) -> None:
-        all_weak = None
-        if predictor == BEST_SENTENCE and contender.weak_below is not None and pooled.labels.any():
-            all_weak = float(np.mean(pooled.scores[pooled.labels] < contender.weak_below))
+        all_weak: list[float | None] = [None, None]
+        if predictor == BEST_SENTENCE and contender.weak_below is not None:
+            is_weak = pooled.scores < contender.weak_below
+            all_weak = [
+                float(np.average(is_weak, weights=pooled.weights * side))
+                for side in (pooled.labels, ~pooled.labels)
+            ]
         row = PredictionRow(
-            contender.name, predictor, instances, pooled.auroc(), pooled.average_precision(), all_weak
+            contender.name, predictor, instances, pooled.auroc(), pooled.average_precision(), *all_weak
         )
         self.result.prediction.append(row)
         self.curves["future codes"][f"{contender.name}, {predictor}"] = pooled

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
-from ranker.code_shapes import Code, System, readings
+from ranker.code_shapes import COMMON_TERMS, Code, System, readings, stated_system
 from ranker.errors import ChartsiftError
 from ranker.hierarchy import Hierarchy, Node, icd10_tree
 from ranker.icd import equivalents, icd9_between, icd9_titles
@@ -32,6 +32,7 @@ class _Entry:
     indent: int
     name: str = ""
     ranges: list[tuple[str, str]] = field(default_factory=list)
+    system: System | None = None
     children: list["_Entry"] = field(default_factory=list)
 
 
@@ -54,7 +55,7 @@ def read_hierarchy(name_or_file: str) -> Hierarchy:
 def parse_outline(text: str, source: str = "the outline") -> Hierarchy:
     """Each line's ICD-10-CM codes go beneath it, except those that a line under it takes."""
     top = _Entry(source, indent=-1)
-    open_entries, preferred = [top], System.ICD10
+    open_entries, systems = [top], set[System]()
     for number, line in enumerate(text.splitlines(), start=1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
@@ -65,13 +66,14 @@ def parse_outline(text: str, source: str = "the outline") -> Hierarchy:
             raise ChartsiftError(f"{entry.place}: an outline can be at most {MAX_DEPTH} levels deep.")
         open_entries[-1].children.append(entry)
         open_entries.append(entry)
-        if any(first[0].isdigit() for first, _ in entry.ranges):
-            preferred = System.ICD9
+        for first, _ in entry.ranges:
+            if len(shapes := readings(first, entry.system)) == 1:
+                systems.add(shapes[0].system)
     if not top.children:
         raise ChartsiftError(f"{source} is empty. Write one category a line, such as 'I63 Stroke'.")
     nodes: list[Node] = []
     for entry in top.children:
-        _add(entry, None, nodes, preferred)
+        _add(entry, None, nodes, systems)
     return Hierarchy(nodes)
 
 
@@ -80,14 +82,16 @@ def _read_line(line: str, place: str) -> _Entry:
         raise ChartsiftError(f"{place} is over {MAX_LINE} characters long. Write one category a line.")
     indent = len(line) - len(line.lstrip())
     text = _CLUTTER.sub("", " ".join(line.split()))
-    for layout in _LAYOUTS:
-        if match := layout.fullmatch(text):
-            ends = [re.findall(_CODE, part) for part in re.split("[,;]", match["codes"].upper())]
-            return _Entry(place, indent, (match["name"] or "").strip(), [(e[0], e[-1]) for e in ends])
+    system, rest = stated_system(text)
+    if matches := [match for layout in _LAYOUTS if (match := layout.fullmatch(rest))]:
+        # In "B12 deficiency (E53.8)" the code is the second.
+        match = min(matches, key=lambda each: each["codes"].upper() in COMMON_TERMS)
+        ends = [re.findall(_CODE, part) for part in re.split("[,;]", match["codes"].upper())]
+        return _Entry(place, indent, (match["name"] or "").strip(), [(e[0], e[-1]) for e in ends], system)
     return _Entry(place, indent, text.rstrip(":"))
 
 
-def _add(entry: _Entry, parent: int | None, nodes: list[Node], preferred: System) -> set[int]:
+def _add(entry: _Entry, parent: int | None, nodes: list[Node], systems: set[System]) -> set[int]:
     """Append the entry's subtree. Returns the nodes of ICD-10-CM that it holds."""
     if not entry.ranges and not entry.children:
         raise ChartsiftError(
@@ -99,11 +103,11 @@ def _add(entry: _Entry, parent: int | None, nodes: list[Node], preferred: System
             f"{entry.place}: the outline passes {MAX_NODES:,} codes. Remove repeated ranges."
         )
     tree, number = icd10_tree(), len(nodes)
-    ranges = [_resolve(first, last, preferred, entry.place) for first, last in entry.ranges]
+    ranges = [_resolve(first, last, entry, systems) for first, last in entry.ranges]
     own = {node for _, _, covered in ranges for node in covered}
     nodes.append(_heading(entry.name, parent, [(first, last) for first, last, _ in ranges]))
     placed = dict.fromkeys(tree.coded(nodes[number].code or ""), number)
-    taken = {node for child in entry.children for node in _add(child, number, nodes, preferred)}
+    taken = {node for child in entry.children for node in _add(child, number, nodes, systems)}
     for node in sorted(own - taken - placed.keys()):
         above = next((placed[n] for n in reversed(tree.lineage(node)) if n in placed), number)
         placed[node] = len(nodes)
@@ -121,16 +125,24 @@ def _heading(name: str, parent: int | None, ranges: list[tuple[Code, Code]]) -> 
     return Node(name or icd9_titles().get(label, label), parent, label=label or None)
 
 
-def _resolve(first: str, last: str, preferred: System, place: str) -> tuple[Code, Code, list[int]]:
-    for system in sorted(System, key=lambda system: system is not preferred):
+def _resolve(first: str, last: str, entry: _Entry, systems: set[System]) -> tuple[Code, Code, list[int]]:
+    """Some E and V codes exist in both systems. `systems` are those that the outline's other codes are in."""
+    found = []
+    for system in [entry.system] if entry.system else System:
         for start, end in zip(readings(first, system), readings(last, system), strict=False):
             covered = _covered(start, end)
             if covered or (system is System.ICD9 and icd9_between(start.text, end.text)):
-                return start, end, covered
+                found.append((start, end, covered))
     written = first if first == last else f"{first}-{last}"
-    raise ChartsiftError(
-        f"{place}: {written} matches no ICD-10-CM or ICD-9-CM code. Correct it, or remove the line."
-    )
+    if not found:
+        raise ChartsiftError(
+            f"{entry.place}: {written} matches no ICD-10-CM or ICD-9-CM code. Correct it, or remove the line."
+        )
+    if len(found) > 1 and len(found := [each for each in found if each[0].system in systems]) != 1:
+        raise ChartsiftError(
+            f"{entry.place}: {written} exists in both ICD-9 and ICD-10. Start the line with ICD-9 or ICD-10."
+        )
+    return found[0]
 
 
 def _covered(first: Code, last: Code) -> list[int]:

@@ -4,21 +4,11 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from ranker.code_shapes import Code, System, readings
+from ranker.code_shapes import COMMON_TERMS, Code, System, readings, stated_system
 from ranker.hierarchy import HIERARCHY_FILE, Hierarchy, icd10_tree
 from ranker.icd import icd9_between, icd9_titles, likeliest, to_icd10
 from ranker.interface import Question
 
-# Clinical shorthand that has the shape of an ICD-10-CM code.
-COMMON_TERMS = frozenset(
-    """
-    B12 B19 B27 Q10 D10 D20 D50 N95 H20 A1C
-    T10 T11 T12 T13 T18 T21 C56 C67 L12 L23 L34 L45 T10-T11 T11-T12
-    P16 P24 P40 P50 P53 P57 P63 S100 O157
-    C11 C13 C14 F18 I123 I124 I125 I131 Y90
-    """.split()
-)
-_SYSTEM_PREFIX = re.compile(r"icd[- ]?(9|10)(?:[- ]?cm)?[: ]\s*", re.IGNORECASE)
 _BLOCK = re.compile(r"[A-Z]\d\w-[A-Z]\d\w", re.IGNORECASE)
 
 
@@ -45,19 +35,20 @@ def question_in(text: str, hierarchy: Hierarchy | None) -> Question:
     text = " ".join(text.split())
     if text.upper() in COMMON_TERMS:
         return Question(text)
-    prefix = _SYSTEM_PREFIX.match(text)
-    written = text[prefix.end() :] if prefix else text
+    system, written = stated_system(text)
     if hierarchy and (node := hierarchy.named(written)) is not None:
         return hierarchy.question(node)
     if _BLOCK.fullmatch(written) and (node := icd10_tree().named(written)) is not None:
         return icd10_tree().question(node)
-    for code in likeliest(readings(written, System(f"icd{prefix[1]}") if prefix else None)):
+    for code in likeliest(readings(written, system)):
         if question := _coded_question(code, hierarchy):
             return question
     return Question(text)
 
 
 def _coded_question(code: Code, own: Hierarchy | None) -> Question | None:
+    if own and code.system is System.ICD10 and (places := own.coded(code.text)):
+        return own.question(places[0])
     # Only billable ICD-9 codes have titles at hand. A category is described by what its codes map to.
     title = icd9_titles().get(code.text) if code.system is System.ICD9 else None
     members = icd9_between(code.text, code.text) if code.system is System.ICD9 else [code.text]

@@ -1,6 +1,6 @@
 """The two rebalancing steps of the ranking paper's Appendix B."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ranker.instances import Labels
 
 DEFAULT_NEGATIVES = 32
+MATCHED_NEGATIVES = 5
 
 
 def positive_weight(positives: float, negatives: float) -> float:
@@ -52,3 +53,26 @@ class NegativeSampler:
                 own[unfit] = chance.choice(len(weights), unfit.sum(), p=weights / weights.sum())
             drawn.append(Counter(self.categories[own].tolist()))
         return drawn
+
+
+def matched_questions(labels: Sequence[Labels], chance: np.random.Generator) -> list[dict[int, float]]:
+    """For evaluation: the categories to ask of each instance, and the weight of each answer.
+
+    A category is asked of its positives and of a sample of its negatives, which together weigh as much.
+    Knowing which codes are common then earns nothing. Eq. 9's draws come only near that.
+    """
+    positives = defaultdict(list)
+    for number, each in enumerate(labels):
+        for node in each.positive:
+            positives[node].append(number)
+    asked: list[dict[int, float]] = [{} for _ in labels]
+    for node, own in sorted(positives.items()):
+        negatives = [
+            n for n, each in enumerate(labels) if node not in each.positive and node not in each.masked
+        ]
+        if drawn := chance.permutation(negatives)[: MATCHED_NEGATIVES * len(own)].tolist():
+            for number, weight in (
+                dict.fromkeys(own, 1.0) | dict.fromkeys(drawn, len(own) / len(drawn))
+            ).items():
+                asked[number][node] = weight
+    return asked

@@ -71,7 +71,7 @@ def show_evaluation(evaluation: Evaluation) -> None:
     )
     show_table(
         "Future codes of the test patients",
-        ("Ranker", "Predictor", "Instances", "AUROC", "AP", "No strong match"),
+        ("Ranker", "Predictor", "Instances", "AUROC", "AP", "All weak,\ntrue", "All weak,\nwrong"),
         [astuple(row) for row in evaluation.prediction],
     )
     if evaluation.marked_training_patients:

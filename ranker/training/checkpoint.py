@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
@@ -30,9 +30,9 @@ class Checkpoint:
         copies = {name: tensor.to("cpu", copy=True).contiguous() for name, tensor in tensors.items()}
         draft = self.path.with_name(f"{self.path.name}.draft")
         draft.touch(0o600)
-        with draft.open("wb") as file:
-            file.write(save(copies, self._identity | {"state": json.dumps(state)}))
-            file.flush()
+        save_file(copies, draft, self._identity | {"state": json.dumps(state)})
+        draft.chmod(0o600)
+        with draft.open("rb+") as file:
             os.fsync(file.fileno())
         draft.replace(self.path)
 

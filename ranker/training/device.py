@@ -1,9 +1,16 @@
 """Where torch runs, at what precision, and with how much memory."""
 
+import os
+
 import torch
 
 CPU_ACTIVATION_BYTES = 2**30
 GPU_ACTIVATION_SHARE = 0.25
+
+# On a CPU, torch keeps a half-precision kernel for each of the last 1,024 shapes. Ours seldom come again
+# after their pass, and keeping them grows the process by gigabytes.
+for _variable in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(_variable, "16")
 
 
 def best_device() -> torch.device:

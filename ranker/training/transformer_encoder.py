@@ -26,7 +26,7 @@ WINDOW_TOKENS = 256
 """A longer text is read in windows, and their vectors are averaged."""
 VECTOR_LENGTH = 4.0
 """Of normalised vectors, so that a score is 16 times a cosine."""
-TOKENS_PER_PASS = {"cpu": 1_024, "cuda": 32_768}
+TOKENS_PER_PASS = {"cpu": 1_024, "cuda": 8_192}
 BYTES_PER_UNIT = 80
 """What the backward step keeps for each token, layer and hidden unit, in full precision."""
 _PROJECTION_FILE = "projection.safetensors"
