@@ -74,7 +74,7 @@ def content_of(file: File) -> Content:
     if magic in _WORKBOOKS or magic == b"PAR1":
         return Content.PARQUET if magic == b"PAR1" else Content.WORKBOOK
     start = file.start(_START_CHARACTERS)
-    if starts_as_hl7(start):
+    if starts_as_hl7(start) or (file.suffix == ".hl7" and "MSH" in start):
         return Content.HL7
     if starts_as_json(start) or (start.strip() and file.suffix in (".jsonl", ".ndjson")):
         return Content.FHIR if _is_fhir(file) else Content.JSON

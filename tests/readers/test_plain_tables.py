@@ -170,6 +170,10 @@ def test_lines_after_a_stray_quotation_mark_do_not_become_notes():
     assert read.texts == {"2": "Gout."}
 
 
+def test_ids_with_spaces_go_on_after_a_bad_row():
+    assert list(Read(write("a.csv", PLAIN + "N 1,P 7,a\noops\nN 2,P 7,b\n")).texts) == ["N 1", "N 2"]
+
+
 def test_a_note_of_a_megabyte_loads():
     assert len(Read(write("a.csv", as_csv([HEADER, ["1", "7", "", "No gout.\n" * 120_000]]))).note.text) > 1e6
 

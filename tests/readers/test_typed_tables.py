@@ -48,6 +48,15 @@ def test_what_excel_cut_or_rounded_is_rejected():
     assert ("cut a cell off" in read.reasons[0], "rounded" in read.reasons[1], read.notes) == (True, True, [])
 
 
+def test_leading_zeros_that_a_workbook_only_shows_are_not_dropped():
+    with xlsxwriter.Workbook("a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, HEADER)
+        sheet.write_row(1, 0, ["n1", 7, "", "a"], book.add_format({"num_format": "000000"}))
+    with pytest.raises(UnreadableFileError, match="leading zeros"):
+        Read(Path("a.xlsx"))
+
+
 def test_every_sheet_is_read_or_accounted_for():
     path = workbook(
         Cover=[["Exported in March"]],

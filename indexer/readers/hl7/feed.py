@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -154,26 +154,22 @@ class _Feed:
 
     def _reports(self, record: list[Segment], kind: str, event: str, message: Message) -> Iterator[Report]:
         visit, options = _first(record, "PV1", record[0]), self._options
-
-        def guarded(note_id: str, read: Callable[[], Iterable[Report]]) -> list[Report]:
-            """A faulty version still outdates the ones before it."""
+        notes: dict[str, list[Segment]] = {}
+        for group in _groups(record, "TXA" if kind == "MDM" else "OBR"):
+            note_id = document_id(group[0]) if kind == "MDM" else result_id(group[0], options)
+            notes.setdefault(note_id, []).extend(group)
+        for note_id, segments in notes.items():
             patient_id = None
             try:
                 patient_id = self._patient_id(record[0], 3)
-                return [replace(report, patient_id=patient_id) for report in read()]
+                if kind == "MDM":
+                    reports = list(document(note_id, segments, event, visit, options))
+                else:
+                    reports = [result(note_id, segments, visit, options)]
             except ChartsiftError as error:
-                return [Report(note_id, patient_id, message.content, fault=str(error))]
-
-        if kind == "MDM":
-            for segments in _groups(record, "TXA"):
-                note_id = document_id(segments[0])
-                yield from guarded(note_id, lambda: document(note_id, segments, event, visit, options))  # noqa: B023
-            return
-        orders: dict[str, list[Segment]] = {}
-        for order in _groups(record, "OBR"):
-            orders.setdefault(result_id(order, options), []).extend(order)
-        for note_id, order in orders.items():
-            yield from guarded(note_id, lambda: [result(note_id, order, visit, options)])  # noqa: B023
+                # A faulty version still outdates the ones before it.
+                reports = [Report(note_id, text=message.content, fault=str(error))]
+            yield from (replace(report, patient_id=patient_id) for report in reports)
 
     def _keep_reports(
         self, file: str, message: Message, reports: Iterable[Report], sent: str

@@ -32,9 +32,9 @@ class Report:
     fault: str | None = None
 
 
-def result_id(order: Sequence[Segment], options: ReadOptions) -> str:
+def result_id(obr: Segment, options: ReadOptions) -> str:
     field = options.hl7_note_id
-    if not (written := order[0].value(int(field.removeprefix("OBR-")))):
+    if not (written := obr.value(int(field.removeprefix("OBR-")))):
         raise ChartsiftError(f"{field} is empty; name the report's own field, as in --hl7-note-id OBR-18")
     return identifier(written, field)
 

@@ -54,28 +54,31 @@ class _Delimited:
         places, empty = positions(self.names, columns), dict.fromkeys(columns, "")
         ids = [place for column, place in places.items() if column in ("note_id", "patient_id")]
         named = max(place for place, name in enumerate(self.names, 1) if name.strip())
-        needed, widest, is_adrift = max(places.values()) + 1, 0, False
+        needed, widest = max(places.values()) + 1, 0
+        is_adrift = ids_have_spaces = False
         for line, cells, written in self._records():
             if cells is None:
-                is_adrift = True
-                reason = (
-                    f"a quotation mark is unclosed or stray; skipped through line {line + len(written) - 1}"
-                )
-            elif _DECORATION.fullmatch(written[0]) and len(written) == 1:
+                last = line + len(written) - 1
+                reason = f"a quotation mark is unclosed or stray; skipped through line {last}"
+            elif len(written) == 1 and _DECORATION.fullmatch(written[0]):
                 continue
             elif len(cells) < named and not written[-1].endswith(("\n", "\r")):
                 raise cut_short(self.file, f"its last row, on line {line}, has too few cells")
             elif not needed <= len(cells) <= (widest or len(cells)) or any(map(str.strip, cells[named:])):
-                reason = f"{len(cells)} cells under {named} columns; quote cells that hold separators"
-            elif is_adrift and any(" " in cells[place] for place in ids):
-                reason = "this line seems to belong to the text with a stray quotation mark above"
+                reason = (
+                    f"{len(cells)} cells under {named} columns; quote cells that hold separators or lines"
+                )
+            elif (
+                (is_spaced := any(" " in cells[place] for place in ids)) and is_adrift and not ids_have_spaces
+            ):
+                reason = "this line seems to be text of the malformed row above"
             else:
-                is_adrift, widest = False, widest or max(len(cells), len(self.names))
+                is_adrift, ids_have_spaces = False, is_spaced
+                widest = widest or max(len(cells), len(self.names))
                 if not is_repeated_header(cells, self.names):
-                    yield Row(
-                        line, empty | {column: cells[place] for column, place in places.items()}, written
-                    )
+                    yield Row(line, empty | {ours: cells[place] for ours, place in places.items()}, written)
                 continue
+            is_adrift = True
             yield bad_row(self.file, line, reason, "".join(written))
 
     def _records(self) -> Iterator[tuple[int, list[str] | None, list[str]]]:
