@@ -96,6 +96,8 @@ def fit_of(header: Header, layout: Layout, mapped: Mapping[str, str]) -> Fit:
         names = [plain(name) for name in (*([mapped[ours]] if ours in mapped else []), *known.split())]
         columns[ours] = next((name for name in names if name in written), names[0])
         if columns[ours] in written:
+            if ours in ("note_id", "patient_id") and ours not in mapped and plain(ours) in written:
+                columns[ours] = plain(ours)  # added to a vendor's table on purpose
             found[ours] = written[columns[ours]]
     return Fit(header, layout, found, columns)
 

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from chartsift import Workspace
 from indexer.notes import Note
 from indexer.patients import Patient
 from indexer.readers.events import Exclusion, ReadDiagnosis, Skipped, UnreadableFileError
@@ -113,3 +114,17 @@ def test_an_omop_folder():
         Patient("7", None, "1950-03", "female", None, frozenset({"0012"})),
         Patient("8", None, "1960"),
     ]
+
+
+def test_ids_added_to_a_vendors_table_win_over_its_own():
+    path = write("a.csv", "ROW_ID,SUBJECT_ID,CHARTDATE,TEXT,patient_id\n1,7,2140-02-05,a,S01\n")
+    assert Read(path).note == Note("1", "S01", "a", "2140-02-05")
+
+
+def test_a_run_finds_the_sound_note_and_counts_the_others():
+    rows = "1,7,,,Small gallstone.\n2,8,80,1,Has gallstone.\n3,9,90,,qq\x01\x02}{~^ zk\x7f ###\n"
+    path = write("a.csv", "ROW_ID,SUBJECT_ID,HADM_ID,ISERROR,TEXT\n" + rows)
+    with Workspace("workspace") as workspace:
+        report = workspace.index([path])
+        assert (report.added, report.excluded, report.rejected) == (1, 1, 1)
+        assert list(workspace.cohort("gallstone").patient_ids) == ["7"]
