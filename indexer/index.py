@@ -58,7 +58,8 @@ class Index:
         self.folder = folder
         self.embedded_folder = folder / "index"
         self.is_remote = bool(address)
-        self.store = _opensearch(address, settings or {}) if address else SqliteStore(self.embedded_folder)
+        tuning = OpenSearchSettings.read(settings or {})
+        self.store = _opensearch(address, tuning) if address else SqliteStore(self.embedded_folder)
         self.models = ModelShelf(folder / "models")
         self.home = WorkspaceFolder(folder)
         self.runs = RunLog(self.home)
@@ -96,7 +97,7 @@ def _unfinished_work(backlog: Backlog, generations: dict[Role, IndexInfo]) -> li
     return warnings
 
 
-def _opensearch(address: str, settings: Mapping[str, object]) -> Store:
+def _opensearch(address: str, settings: OpenSearchSettings) -> Store:
     from indexer.store.opensearch import OpenSearchStore  # its client is slow to import
 
-    return OpenSearchStore(address, OpenSearchSettings.read(settings))
+    return OpenSearchStore(address, settings)

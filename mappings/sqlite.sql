@@ -19,7 +19,7 @@ CREATE INDEX notes_by_patient ON notes (patient_id);
 
 CREATE TABLE bodies (
     id INTEGER PRIMARY KEY,
-    text TEXT NOT NULL,
+    text BLOB NOT NULL, -- UTF-8, compressed with zlib
     annotation BLOB NOT NULL,
     vectors BLOB NOT NULL
 );

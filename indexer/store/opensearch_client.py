@@ -5,6 +5,7 @@ import random
 import re
 import ssl
 import time
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -52,7 +53,8 @@ class Connection:
             [{"host": host, "port": port, "url_prefix": prefix} for host, port in hosts],
             use_ssl=secure,
             ssl_context=_tls(settings) if secure else None,
-            http_auth=login,
+            # The client's own login is sent as Latin-1, and OpenSearch reads UTF-8.
+            headers={"authorization": f"Basic {b64encode(login.encode()).decode()}"} if login else None,
             timeout=Timeout(connect=_CONNECT_SECONDS, read=_TIMEOUT_SECONDS),
             max_retries=len(hosts),
             pool_maxsize=_POOLED_CONNECTIONS,
@@ -108,7 +110,7 @@ def _parse(address: str) -> tuple[SplitResult, list[tuple[str, int]]]:
     )
 
 
-def _login(parts: SplitResult, settings: OpenSearchSettings) -> tuple[str, str] | None:
+def _login(parts: SplitResult, settings: OpenSearchSettings) -> str | None:
     user = unquote(parts.username or "") or settings.user
     password = unquote(parts.password or "") or settings.password
     if settings.password_file and not password:
@@ -123,7 +125,7 @@ def _login(parts: SplitResult, settings: OpenSearchSettings) -> tuple[str, str] 
             f"OpenSearch needs both a user and a password. Set {variable('user')}, and {variable('password')} "
             f"or {variable('password_file')}."
         )
-    return (user, password) if user and password else None
+    return f"{user}:{password}" if user else None
 
 
 def _tls(settings: OpenSearchSettings) -> ssl.SSLContext:

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
@@ -105,9 +106,9 @@ class SqliteStore(Store):
                 sqlite3.connect(address, _BUSY_SECONDS, isolation_level=None, uri=True)
             ) as connection:
                 yield connection
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, zlib.error) as error:
             raise StoreError(
-                f"SQLite failed in {self.name} ({getattr(error, 'sqlite_errorname', 'misuse')}). "
+                f"SQLite failed in {self.name} ({getattr(error, 'sqlite_errorname', 'damaged data')}). "
                 "Check that the disk has room and that the workspace's files are all there and yours."
             ) from None
 

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -25,7 +26,10 @@ def stored_notes(
     vectors = "vectors" if with_vectors else "x''"
     columns = f"annotation, {vectors}, {', '.join(NOTE_FIELDS)}"
     rows = connection.execute(f"SELECT {columns} FROM notes JOIN bodies USING (id) WHERE {where}", values)
-    return (StoredNote(Note(*fields), annotation, packed) for annotation, packed, *fields in rows)
+    return (
+        StoredNote(Note(note_id, patient_id, zlib.decompress(text).decode(), *rest), annotation, packed)
+        for annotation, packed, note_id, patient_id, text, *rest in rows
+    )
 
 
 def _of_patients(patients: Collection[str] | None) -> list[str]:

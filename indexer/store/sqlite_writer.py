@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 
 from indexer.databases import rewrite
@@ -123,7 +124,7 @@ class SqliteWriter:
             ).lastrowid
             self._execute(
                 "INSERT INTO bodies VALUES (?, ?, ?, ?)",
-                (row_id, note.text, stored.annotation, stored.vectors),
+                (row_id, zlib.compress(note.text.encode()), stored.annotation, stored.vectors),
             )
             owners += [row_id] * count
         self._execute(

@@ -49,11 +49,10 @@ def clean_build(folder, notes, *queries):
 
 
 def files_holding(folder, *secrets):
-    """Scripts and models aside: a tokenizer's vocabulary holds most short strings."""
+    """Models aside: a tokenizer's vocabulary holds most short strings."""
+    wanted = [secret.lower() if isinstance(secret, bytes) else secret.encode() for secret in secrets]
     paths = (path for path in folder.rglob("*") if path.is_file() and "models" not in path.parts)
-    return sorted(
-        str(path) for path in paths if any(s.encode() in path.read_bytes().lower() for s in secrets)
-    )
+    return sorted(str(path) for path in paths if any(s in path.read_bytes().lower() for s in wanted))
 
 
 def other_profile(folder):

@@ -3,6 +3,7 @@
 import random
 import sqlite3
 import string
+import zlib
 from contextlib import closing
 
 import pytest
@@ -26,6 +27,7 @@ from tests.upkeep.keeping import (
 )
 
 SECRETS = ("qzxoldword", "wvknewword", "jjybadrow", "kkudebris", "yyfcomment", "xxgname")
+AS_STORED = [zlib.compress(f"Has cough and {word}.".encode()) for word in SECRETS[:2]]
 
 
 def private_patient(workspace):
@@ -53,7 +55,7 @@ def private_patient(workspace):
 
 
 def assert_gone(workspace):
-    assert files_holding(workspace.folder, *SECRETS) == []
+    assert files_holding(workspace.folder, *SECRETS, *AS_STORED) == []
     assert len(found(workspace, "cough")) == 60
     assert [patient for patient, _ in CodeBook(workspace.folder).by_patient()] == ["p0"]
     with pytest.raises(UnknownPatientError):
@@ -62,7 +64,7 @@ def assert_gone(workspace):
 
 def test_an_opt_out_erases_every_copy_and_outlasts_loads_and_rebuilds(embedded):
     sources = private_patient(embedded)
-    assert all(files_holding(embedded.folder, secret) for secret in SECRETS)
+    assert all(files_holding(embedded.folder, secret) for secret in [*SECRETS, AS_STORED[1]])
     with closing(sqlite3.connect(next(embedded.folder.glob("index/*.sqlite")))) as idle:
         idle.execute("SELECT count(*) FROM notes").fetchall()  # keeps the log from being removed on closing
         result = embedded.opt_out("leaver")
