@@ -13,7 +13,7 @@ from query_api.labelling.mentions import ShownMention, show
 from query_api.labelling.versions import version_of
 from query_api.synonyms.thesaurus import Key, Thesaurus, key_of
 
-SAMPLED_CHARACTERS = 400_000
+SAMPLED_CHARACTERS = 200_000
 NOTES_PER_PATIENT = 10
 MAX_QUEUE = 200
 

@@ -80,7 +80,7 @@ def test_a_reference_round_is_drawn_and_tagged(serve, page, assert_accessible):
     expect(page.get_by_label("Note text")).to_have_text("Hydrocephalus, shunted.")
     add_diagnosis(page, "Hydrocephalus")
     add_diagnosis(page, "bladder trouble")
-    press(page, "s", " ", "j", "1", "1", "j", "1", "2", "j", "j")
+    press(page, "s", " ", "j", "1", "1", "j", "1", "2", "j", "ArrowDown")
     expect(page.get_by_role("heading", name="Clinic, 10 Feb 2020")).to_be_visible()
     expect(page.get_by_role("checkbox", name=past[0])).to_be_checked()  # as a copy of the first sentence
     assert_accessible()

@@ -30,7 +30,8 @@ export function showCase(panel, signal, place, ways) {
     const region = h("div.stack");
     const onLost = (error) => {
       if (signal.aborted) toast(`A mark in case ${place.number} was not saved. ${error.message}`, "error");
-      else show(notice("error", `Your last marks were not saved, so the case is shown as it is stored. ${error.message}`));
+      else
+        show(notice("error", `Your last marks were not saved, so the case is shown as it is stored. ${error.message}`));
     };
     fill(panel, warning, region);
     const draw = async () => caseView(await post("cases/open", place, current), current, ways, onLost);
@@ -44,10 +45,15 @@ export function showCase(panel, signal, place, ways) {
 function caseView(opened, signal, { leave, onward }, onLost) {
   const sheet = sheetOf(opened, onLost);
   const isJudging = opened.kind === "judging";
-  const future = reader("The following year", opened.future, { hint: h("span.hint", "Add each diagnosis that these notes reveal") });
+  const future = reader("The following year", opened.future, {
+    hint: h("span.hint", "Add each diagnosis that these notes reveal"),
+  });
   const past = isJudging ? judging(opened, sheet) : tagging(opened, sheet);
   const [side, main, state] = [h("div"), h("div.case-main"), h("span")];
-  const noDiagnosis = h("div.card", emptyState("tag", "Choose a diagnosis first", "Sentences are marked for one diagnosis at a time."));
+  const noDiagnosis = h(
+    "div.card",
+    emptyState("tag", "Choose a diagnosis first", "Sentences are marked for one diagnosis at a time."),
+  );
   let step = "future";
 
   function draw() {
@@ -98,8 +104,19 @@ function caseView(opened, signal, { leave, onward }, onLost) {
       button("Finish case", finish, { class: "primary", key: "f" }),
     ),
     sheet.state === "stale" &&
-      notice("warning", "Past notes have changed since you finished. Marks on those notes are gone. Review them, and finish again."),
-    h("div.case-columns", h("div.stack", diagnosisCard(sheet, isJudging, signal, () => draw().focus?.()), side), main),
+      notice(
+        "warning",
+        "Past notes have changed since you finished. Marks on those notes are gone. Review them, and finish again.",
+      ),
+    h(
+      "div.case-columns",
+      h(
+        "div.stack",
+        diagnosisCard(sheet, isJudging, signal, () => draw().focus?.()),
+        side,
+      ),
+      main,
+    ),
   );
   bindKeys(view, [
     { keys: ["s"], label: "Switch step", run: () => steps.querySelector("[aria-pressed=false]").click() },

@@ -31,7 +31,9 @@ export function diagnosisCard(sheet, isJudging, signal, backToReading) {
   async function drop(diagnosis) {
     const submit = () => sheet.drop(diagnosis);
     const body = h("p", `Its ${counted(diagnosis.verdicts.size, "mark")} will go with it.`);
-    await (diagnosis.verdicts.size ? formDialog({ title: `Remove ${diagnosis.query}?`, body, action: "Remove", danger: true, submit }) : submit());
+    await (diagnosis.verdicts.size
+      ? formDialog({ title: `Remove ${diagnosis.query}?`, body, action: "Remove", danger: true, submit })
+      : submit());
     backToReading();
   }
 
@@ -49,7 +51,11 @@ export function diagnosisCard(sheet, isJudging, signal, backToReading) {
         "button.entry",
         { type: "button", "aria-pressed": diagnosis === sheet.selected, onclick },
         h("span.tag-number", n + 1),
-        h("span.grow", diagnosis.query, h("span.hint", [diagnosis.custom ? "Custom" : diagnosis.code, progress].filter(Boolean).join(" · "))),
+        h(
+          "span.grow",
+          diagnosis.query,
+          h("span.hint", [diagnosis.custom ? "Custom" : diagnosis.code, progress].filter(Boolean).join(" · ")),
+        ),
       ),
       iconButton("trash", `Remove ${diagnosis.query}`, () => drop(diagnosis)),
     );

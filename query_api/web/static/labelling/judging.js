@@ -16,7 +16,8 @@ export function judging(opened, sheet) {
   const rows = cursor(list);
   const firstCopies = new Map();
   for (const note of opened.past) {
-    for (const sentence of note.sentences) if (!firstCopies.has(sentence.number)) firstCopies.set(sentence.number, [note, sentence]);
+    for (const sentence of note.sentences)
+      if (!firstCopies.has(sentence.number)) firstCopies.set(sentence.number, [note, sentence]);
   }
   let drawnFor;
   let answers = [];
@@ -31,7 +32,11 @@ export function judging(opened, sheet) {
     const wasLast = unjudged(drawnFor).length === 1 && !drawnFor.verdicts.has(hit.number);
     sheet.mark(drawnFor, hit.number, relevant);
     if (!wasLast) return rows.move(1) || focus();
-    toast(sheet.diagnoses.some((each) => unjudged(each).length) ? "All judged. D goes to the next diagnosis." : "All judged. F finishes the case.");
+    toast(
+      sheet.diagnoses.some((each) => unjudged(each).length)
+        ? "All judged. D goes to the next diagnosis."
+        : "All judged. F finishes the case.",
+    );
   }
 
   function row(hit) {
@@ -40,8 +45,17 @@ export function judging(opened, sheet) {
       answers.push({ element, number: hit.number, relevant });
       return element;
     };
-    const open = Object.assign(iconButton("note", "Open note", () => openNote(hit)), { tabIndex: -1 });
-    const element = h("li", h("div.grow", h("p.sentence", hit.text), sourceLine(hit)), answer("Relevant", true, "check"), answer("Not", false, "close"), open);
+    const open = Object.assign(
+      iconButton("note", "Open note", () => openNote(hit)),
+      { tabIndex: -1 },
+    );
+    const element = h(
+      "li",
+      h("div.grow", h("p.sentence", hit.text), sourceLine(hit)),
+      answer("Relevant", true, "check"),
+      answer("Not", false, "close"),
+      open,
+    );
     return rows.row(element, hit);
   }
 
@@ -53,7 +67,8 @@ export function judging(opened, sheet) {
       fill(heading, `Does it bear on ${drawnFor.query}?`);
       fill(list, drawnFor.to_judge.map(hitOf).map(row));
     }
-    for (const { element, number, relevant } of answers) element.ariaPressed = String(drawnFor.verdicts.get(number) === relevant);
+    for (const { element, number, relevant } of answers)
+      element.ariaPressed = String(drawnFor.verdicts.get(number) === relevant);
   }
 
   function focus() {
@@ -71,6 +86,9 @@ export function judging(opened, sheet) {
   ]);
   sheet.onChange(paint);
   paint();
-  const side = notice("info", "Two rankers’ top 20 are mixed here in date order. Nothing shows which ranker found a sentence.");
+  const side = notice(
+    "info",
+    "Two rankers’ top 20 are mixed here in date order. Nothing shows which ranker found a sentence.",
+  );
   return { side, main, focus };
 }

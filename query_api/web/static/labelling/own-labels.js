@@ -31,7 +31,11 @@ export function showOwnLabels(panel, signal) {
       const refresh = () => show(labels.length > 1 ? offset : Math.max(0, offset - PAGE));
       const list = total
         ? table("My labels", columns(refresh), labels)
-        : emptyState("tag", "You have no labels yet", "Work through the queue, or press X on any sentence in a result.");
+        : emptyState(
+            "tag",
+            "You have no labels yet",
+            "Work through the queue, or press X on any sentence in a result.",
+          );
       return [summary(counts), card("My labels", pager({ offset, limit: PAGE, total }, show), list)];
     });
   }
@@ -40,14 +44,30 @@ export function showOwnLabels(panel, signal) {
 }
 
 function summary({ agrees, differs, stale, skipped }) {
-  const figures = { "Not in searches yet": differs, "Index agrees": agrees, "Stale: the note changed": stale, Skipped: skipped };
+  const figures = {
+    "Not in searches yet": differs,
+    "Index agrees": agrees,
+    "Stale: the note changed": stale,
+    Skipped: skipped,
+  };
   return card(
     "Everyone’s labels",
     null,
     h(
       "div.stack.padded",
-      facts(Object.entries(figures).map(([name, count]) => [name, number(count)]), "figures"),
-      notice("info", NOT_YET, " The commands are ", h("code", "chartsift context learn --labels"), " and ", h("code", "chartsift context activate"), "."),
+      facts(
+        Object.entries(figures).map(([name, count]) => [name, number(count)]),
+        "figures",
+      ),
+      notice(
+        "info",
+        NOT_YET,
+        " The commands are ",
+        h("code", "chartsift context learn --labels"),
+        " and ",
+        h("code", "chartsift context activate"),
+        ".",
+      ),
     ),
   );
 }

@@ -9,5 +9,8 @@ export function mount(root, { session, signal }) {
   const mayBrowse = session.permissions.includes("cohort");
   const rounds = (panel, leaving) => showRounds(panel, leaving, mayBrowse && !session.study);
   const views = mayBrowse ? { Queue: showQueue, "My labels": showOwnLabels, Rounds: rounds } : { Rounds: rounds };
-  fill(root, h("div.content.labelling", h("h1.visually-hidden", "Labelling"), tabs("Labelling", views, signal).element));
+  fill(
+    root,
+    h("div.content.labelling", h("h1.visually-hidden", "Labelling"), tabs("Labelling", views, signal).element),
+  );
 }

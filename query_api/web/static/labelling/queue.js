@@ -26,7 +26,8 @@ export function showQueue(panel, signal) {
       return doubtCard(position);
     };
     const mayTakeFocus = !document.activeElement.matches("[role=tab]:focus-visible");
-    if ((await load(region, signal, draw, "Reading a sample of notes")) && mayTakeFocus) region.querySelector("form")?.focus();
+    if ((await load(region, signal, draw, "Reading a sample of notes")) && mayTakeFocus)
+      region.querySelector("form")?.focus();
   }
 
   function doubtCard(position) {
@@ -38,7 +39,11 @@ export function showQueue(panel, signal) {
       if (isSaving) return;
       isSaving = true;
       try {
-        doubts[position].mention = await post("labels/put", { ...wordsOf(mention), version: mention.version, axes: chosen });
+        doubts[position].mention = await post("labels/put", {
+          ...wordsOf(mention),
+          version: mention.version,
+          axes: chosen,
+        });
       } catch (error) {
         if (!["note_changed", "unknown_patient"].includes(error.code)) throw error;
         toast("That note has changed or gone, so no label was saved.", "warning");
@@ -53,7 +58,8 @@ export function showQueue(panel, signal) {
     const confirm = () => save(axes());
     const skip = () => save(null);
     const back = () => position > 0 && !isSaving && show(position - 1);
-    const open = () => openNote({ ...mention, matches: [{ start: mention.start, end: mention.end, context: mention.tagged }] });
+    const open = () =>
+      openNote({ ...mention, matches: [{ start: mention.start, end: mention.end, context: mention.tagged }] });
     const body = form(
       "form.stack.padded.doubt",
       confirm,

@@ -7,6 +7,15 @@ import { card, keycap } from "../ui/controls.js";
 import { noteTitle } from "../ui/sentence.js";
 import { emptyState } from "../ui/states.js";
 
+/** Page-wide shortcuts leave the arrows alone while a note's text has the focus. */
+export function onArrows(text, steps, move) {
+  text.addEventListener("keydown", (event) => {
+    if (!steps[event.key] || event.shiftKey || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    move(steps[event.key]);
+  });
+}
+
 /** @param {{render?: (note: object) => any, hint?: any}} options `render` draws a note's text. */
 export function reader(title, notes, { render = (note) => note.text, hint } = {}) {
   if (!notes.length) return { main: h("div.card", emptyState("note", "These notes are no longer in the index")) };
@@ -28,7 +37,9 @@ export function reader(title, notes, { render = (note) => note.text, hint } = {}
   function open(n) {
     if (!notes[n]) return false;
     position = n;
-    entries.forEach((entry, other) => Object.assign(entry, { ariaCurrent: other === n ? "true" : null, tabIndex: other === n ? 0 : -1 }));
+    entries.forEach((entry, other) =>
+      Object.assign(entry, { ariaCurrent: other === n ? "true" : null, tabIndex: other === n ? 0 : -1 }),
+    );
     entries[n].scrollIntoView({ block: "nearest" });
     fill(heading, `${noteTitle(notes[n])}, ${day(notes[n].date)}`, h("span.hint", ` · ${n + 1} of ${notes.length}`));
     fill(text, render(notes[n])).scrollTop = 0;
@@ -43,6 +54,7 @@ export function reader(title, notes, { render = (note) => note.text, hint } = {}
     { keys: ["ArrowRight"], label: "Next note", run: () => turn(1), repeats: true },
     { keys: ["ArrowLeft"], label: "Previous note", run: () => turn(-1), repeats: true },
   ]);
+  onArrows(text, { ArrowRight: 1, ArrowLeft: -1 }, turn);
   open(0);
   return { side, main, text, extras, turn, focus: () => text.focus({ preventScroll: true }) };
 }

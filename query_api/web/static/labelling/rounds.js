@@ -26,7 +26,9 @@ export function showRounds(panel, signal, mayManage) {
     await load(panel, current, async () => {
       const { rounds } = await get("rounds", current);
       const create = mayManage && button("New round", async () => (await newRound()) && showList(), { icon: "plus" });
-      const advice = mayManage ? "A round measures the evidence ranker against clinicians’ judgement." : "A researcher or an administrator can add you to one.";
+      const advice = mayManage
+        ? "A round measures the evidence ranker against clinicians’ judgement."
+        : "A researcher or an administrator can add you to one.";
       return rounds.length
         ? h("div.stack.narrow", rounds.map(roundCard), create && h("div", create))
         : emptyState("list", "No annotation round is open to you", h("p", advice), h("p.padded", create));
@@ -44,7 +46,13 @@ export function showRounds(panel, signal, mayManage) {
     const left = round.cases.filter((each) => each.state !== "finished");
     const caseButton = ({ number, state }) => {
       const label = `Case ${number}: ${STATES[state].label}`;
-      const attributes = { type: "button", class: STATES[state].tone, "aria-label": label, title: label, onclick: () => open(round, number) };
+      const attributes = {
+        type: "button",
+        class: STATES[state].tone,
+        "aria-label": label,
+        title: label,
+        onclick: () => open(round, number),
+      };
       return h("button.badge.case-number", attributes, STATES[state].icon && icon(STATES[state].icon), number);
     };
     const isUntouched = round.cases.every((each) => each.state === "new");
@@ -52,8 +60,10 @@ export function showRounds(panel, signal, mayManage) {
       round.name,
       [
         h("span.badge", KINDS[round.kind]),
-        mayManage && button("Annotators", async () => (await invite(round)) && showList(), { class: "small", icon: "people" }),
-        left.length > 0 && button(isUntouched ? "Start" : "Continue", () => open(round, left[0].number), { class: "primary small" }),
+        mayManage &&
+          button("Annotators", async () => (await invite(round)) && showList(), { class: "small", icon: "people" }),
+        left.length > 0 &&
+          button(isUntouched ? "Start" : "Continue", () => open(round, left[0].number), { class: "primary small" }),
       ],
       h(
         "div.stack.padded",
@@ -68,7 +78,10 @@ export function showRounds(panel, signal, mayManage) {
 }
 
 function namesIn(box) {
-  return box.value.split(/[,;]/).map((name) => name.trim()).filter(Boolean);
+  return box.value
+    .split(/[,;]/)
+    .map((name) => name.trim())
+    .filter(Boolean);
 }
 
 function invite(round) {
@@ -99,7 +112,8 @@ async function newRound() {
       held_out: isChecked(heldOut),
     });
     const drawn = counted(round.cases.length, "case");
-    if (round.cases.length < cases.valueAsNumber) toast(`Only ${drawn} could be drawn: no other patient qualifies.`, "warning");
+    if (round.cases.length < cases.valueAsNumber)
+      toast(`Only ${drawn} could be drawn: no other patient qualifies.`, "warning");
     return round;
   }
 

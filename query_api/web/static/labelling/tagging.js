@@ -4,7 +4,7 @@ import { fill, h } from "../lib/dom.js";
 import { bindKeys } from "../lib/keys.js";
 import { keycap } from "../ui/controls.js";
 import { cursor } from "../ui/cursor.js";
-import { reader } from "./reader.js";
+import { onArrows, reader } from "./reader.js";
 
 const DIGITS = [..."123456789"];
 
@@ -29,20 +29,31 @@ export function tagging(opened, sheet) {
     });
     paintSentences();
     const gapBefore = (n) => between(note.sentences[n - 1]?.end ?? 0, note.sentences[n]?.start);
-    return fill(holder, shown.map(({ element }, n) => [gapBefore(n), element]), gapBefore(shown.length));
+    return fill(
+      holder,
+      shown.map(({ element }, n) => [gapBefore(n), element]),
+      gapBefore(shown.length),
+    );
   }
 
   function paintSentences() {
     for (const { sentence, tags, element } of shown) {
       element.ariaChecked = String(isTagged(sheet.selected, sentence));
-      fill(tags, sheet.diagnoses.map((each, n) => isTagged(each, sentence) && h("span.tag-number", { title: each.query }, n + 1)));
+      fill(
+        tags,
+        sheet.diagnoses.map(
+          (each, n) => isTagged(each, sentence) && h("span.tag-number", { title: each.query }, n + 1),
+        ),
+      );
     }
   }
 
   function paint() {
     paintSentences();
     opened.past.forEach((note, n) => {
-      const count = note.sentences.filter((sentence) => sheet.diagnoses.some((each) => isTagged(each, sentence))).length;
+      const count = note.sentences.filter((sentence) =>
+        sheet.diagnoses.some((each) => isTagged(each, sentence)),
+      ).length;
       fill(view.extras[n], count > 0 && `${count} tagged`);
     });
   }
@@ -53,13 +64,30 @@ export function tagging(opened, sheet) {
     sentences.find((sentence) => sentence === edge);
   }
 
-  const hint = h("span.hint", keycap("j"), " ", keycap("k"), " move ", keycap(" "), " or ", keycap("1"), "–", keycap("9"), " tag");
+  const hint = h(
+    "span.hint",
+    keycap("j"),
+    " ",
+    keycap("k"),
+    " move ",
+    keycap(" "),
+    " or ",
+    keycap("1"),
+    "–",
+    keycap("9"),
+    " tag",
+  );
   const view = reader("Before the cut-off", opened.past, { render, hint });
   bindKeys(view.main, [
     { keys: ["j", "ArrowDown"], label: "Next sentence", run: () => move(1), repeats: true },
     { keys: ["k", "ArrowUp"], label: "Previous sentence", run: () => move(-1), repeats: true },
-    ...DIGITS.map((digit, n) => ({ keys: [digit], label: `Tag with diagnosis ${digit}`, run: () => toggle(sheet.diagnoses[n], sentences.current()) })),
+    ...DIGITS.map((digit, n) => ({
+      keys: [digit],
+      label: `Tag with diagnosis ${digit}`,
+      run: () => toggle(sheet.diagnoses[n], sentences.current()),
+    })),
   ]);
+  onArrows(view.text, { ArrowDown: 1, ArrowUp: -1 }, move);
   // Space is not a page-wide shortcut: it must still press a button that has the focus.
   view.text.addEventListener("keydown", (event) => {
     if (event.key !== " ") return;

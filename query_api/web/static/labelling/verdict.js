@@ -13,7 +13,8 @@ export const AXES = {
   other_person: { key: "f", label: "Family or other", hint: "about someone else" },
 };
 
-export const NOT_YET = "Labels change search results only after an administrator learns a profile from them and activates it.";
+export const NOT_YET =
+  "Labels change search results only after an administrator learns a profile from them and activates it.";
 
 export function wordsOf({ patient_id, source, note_id, start, end }) {
   return { patient_id, source, note_id, start, end };
@@ -38,8 +39,19 @@ export function verdictFields(mention) {
   const refresh = () => fill(summary, axesBadges(axes()));
 
   const rows = Object.entries(AXES).map(([axis, { key, label, hint }]) => {
-    boxes[axis] = h("input", { type: "checkbox", checked: initial.includes(axis), "aria-keyshortcuts": key, onchange: refresh });
-    return h("label.label-axis", boxes[axis], h("span", { "aria-hidden": true }, keycap(key)), h("strong", label), h("span.hint.grow", hint));
+    boxes[axis] = h("input", {
+      type: "checkbox",
+      checked: initial.includes(axis),
+      "aria-keyshortcuts": key,
+      onchange: refresh,
+    });
+    return h(
+      "label.label-axis",
+      boxes[axis],
+      h("span", { "aria-hidden": true }, keycap(key)),
+      h("strong", label),
+      h("span.hint.grow", hint),
+    );
   });
   const affirm = () => axes().forEach((axis) => boxes[axis].click());
   refresh();
@@ -53,7 +65,12 @@ export function verdictFields(mention) {
         "fieldset",
         h("legend.label-question", "Which of these hold for ", h("strong", `“${mention.text}”`), "?"),
         rows,
-        h("p.hint.none-hold", "None: it is affirmed, current and the patient’s own. ", keycap("a"), " clears them all."),
+        h(
+          "p.hint.none-hold",
+          "None: it is affirmed, current and the patient’s own. ",
+          keycap("a"),
+          " clears them all.",
+        ),
       ),
       h(
         "dl.label-verdicts",
