@@ -88,7 +88,7 @@ class TrailFiles:
         with self._explained():
             if not self._set_path(digest).exists():
                 self.folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
-                with tempfile.NamedTemporaryFile(dir=self.folder, prefix=".draft-", delete=False) as draft:
+                with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".draft", delete=False) as draft:
                     draft.write(gzip.compress(listed, 1))
                     draft.flush()
                     os.fsync(draft.fileno())

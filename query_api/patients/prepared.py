@@ -62,7 +62,7 @@ def write_prepared(workspace: Path, searches: Sequence[PreparedSearch]) -> None:
     import tomli_w
 
     check_prepared(searches)
-    with tempfile.NamedTemporaryFile(dir=workspace, delete=False) as draft:
+    with tempfile.NamedTemporaryFile(dir=workspace, suffix=".draft", delete=False) as draft:
         tomli_w.dump({"format": FORMAT, "searches": {s.name.strip(): s.diagnoses for s in searches}}, draft)
     Path(draft.name).replace(workspace / FILE_NAME)
 

@@ -108,7 +108,7 @@ def status(call: Call) -> Status:
 @routes.post("/api/v1/admin/runs", Permission.ADMIN)
 def runs(call: Call, body: RunsRequest) -> Runs:
     """Indexing runs, newest first."""
-    return Runs(call.desk.index.runs.latest(body.offset + body.limit)[body.offset :])
+    return Runs(call.desk.index.runs.latest(body.limit, body.offset))
 
 
 @routes.post("/api/v1/admin/rejected", Permission.ADMIN)

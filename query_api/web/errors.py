@@ -34,7 +34,7 @@ _KINDS: dict[type[Exception], tuple[int, str]] = {
     ChartsiftError: (HTTPStatus.BAD_REQUEST, "bad_request"),
 }
 # These can reach someone who has not signed in, so the paths in their messages go to the log alone.
-_SERVERS_OWN = {
+_SERVERS_OWN: dict[type[Exception], tuple[str, str]] = {
     AuditError: ("audit_unavailable", "The audit trail cannot be used, so the request is refused."),
     DatabaseError: ("database_unavailable", "A database in the workspace cannot be used."),
 }

@@ -72,5 +72,6 @@ def _operation(route: Route, schemas: dict[tuple[Any, JsonSchemaMode], Any]) -> 
         },
     }
     if route.body:
-        operation["requestBody"] = {"required": True, "content": content(route.body, "validation")}
+        is_required = any(field.is_required() for field in route.body.model_fields.values())
+        operation["requestBody"] = {"required": is_required, "content": content(route.body, "validation")}
     return operation

@@ -74,11 +74,11 @@ class Settings:
             raise ChartsiftError(
                 "--public-name takes a name like notes.example.org, with no https:// or port."
             )
-        if self._address.is_loopback and not self._networks:
+        if self._address.is_loopback and not self._networks and LOOPBACK_NAMES.issuperset(self.public_names):
             return
         if not (self._networks or self.tls_certificate):
             raise ChartsiftError(
-                "Listening beyond this machine needs encryption. Give --tls-cert and --tls-key, "
+                "Serving beyond this machine needs encryption. Give --tls-cert and --tls-key, "
                 "or name the proxy that encrypts with --proxy."
             )
         if not self.public_names:

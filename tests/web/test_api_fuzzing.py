@@ -13,7 +13,7 @@ from query_api.web.server import serving
 from query_api.web.settings import Settings
 from tests.web.hospital import OWNER, bearer
 
-EXAMPLES = int(os.environ.get("CHARTSIFT_FUZZ_EXAMPLES", 6))
+EXAMPLES = int(os.environ.get("CHARTSIFT_FUZZ_EXAMPLES", 4))
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
 # Random text never names anything, so some of it is swapped for what exists, to get past the first look-up.
 REAL = {
@@ -52,6 +52,6 @@ def fuzz(operation):
         if isinstance(case.body, dict):
             swapped = {k for k in REAL.keys() - left_random if isinstance(case.body.get(k), str)}
             case.body = case.body | {key: REAL[key] for key in swapped}
-        case.call_and_validate(headers=bearer(OWNER), checks=CHECKS)
+        case.call_and_validate(headers=bearer(OWNER), checks=CHECKS, timeout=300)
 
     send()

@@ -59,6 +59,7 @@ def serve(site):
     [
         ({"host": "0.0.0.0"}, "needs encryption"),
         ({"host": "::"}, "needs encryption"),
+        ({"public_names": (NAME,)}, "needs encryption"),
         ({"host": NAME}, "IP address"),
         ({"host": "0.0.0.0", "proxies": ("192.0.2.1",)}, "--public-name"),
         ({"public_names": (f"https://{NAME}",)}, "no https"),
