@@ -1,16 +1,18 @@
 """A store together with the workspace that may write to it, and the models it is built with."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 from indexer.context.tagger import SHIPPED_PROFILE
 from indexer.folder import WorkspaceFolder
 from indexer.models import ModelShelf, fingerprint
+from indexer.notes import DEFAULT_SOURCE
 from indexer.store.contract import Role, Store
-from indexer.store.info import IndexInfo
+from indexer.store.info import EmptyIndexError, IndexInfo
 from indexer.store.opensearch_settings import OpenSearchSettings
 from indexer.store.sqlite import SqliteStore
 from indexer.upkeep.quarantine import Quarantine
@@ -39,6 +41,7 @@ class Status:
     sources: dict[str, str] = field(default_factory=dict)
     """The same for each source."""
     opt_outs: int = 0
+    """Not counting ids that have matched no patient."""
     shipped: Models | None = None
     """This release's own models."""
     previous: Models | None = None
@@ -46,9 +49,18 @@ class Status:
     warnings: list[str] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
 
-    def hours_since_stalest_load(self) -> float:
-        ages = (datetime.now(UTC) - datetime.fromisoformat(at) for at in self.sources.values())
-        return max((age / timedelta(hours=1) for age in ages), default=math.inf)
+    def stale_sources(self, hours: float, names: Collection[str] = ()) -> list[str]:
+        """Of those named, or of all."""
+
+        def is_fresh(at: str | None) -> bool:
+            return (
+                at is not None
+                and (datetime.now(UTC) - datetime.fromisoformat(at)) / timedelta(hours=1) <= hours
+            )
+
+        return [
+            name for name in names or self.sources or [DEFAULT_SOURCE] if not is_fresh(self.sources.get(name))
+        ]
 
 
 class Index:
@@ -69,19 +81,24 @@ class Index:
         backlog = Backlog(self.folder)
         status = Status(self.store.name, opt_outs=backlog.opt_out_count(), runs=self.runs.latest())
         status.last_load, status.sources = self.runs.last_load(), self.runs.last_loads()
-        status.shipped = Models(fingerprint(SHIPPED_PROFILE), fingerprint(SHIPPED_RANKER))
+        status.shipped = _shipped()
         if not (info := self.store.info()):
             return status
         status.format, status.profile, status.ranker = info.format, info.profile, info.ranker
-        with self.store.snapshot(info) as snapshot:
-            status.notes, status.sentences, _ = snapshot.totals()
-            status.patients = len(snapshot.patient_ids())
+        with suppress(EmptyIndexError):
+            totals, status.patients = self.store.read(lambda view: (view.totals(), len(view.patient_ids())))
+            status.notes, status.sentences = totals.notes, totals.sentences
         generations = self.store.generations(self.home.id)
         if previous := generations.get(Role.PREVIOUS):
             status.previous = Models(previous.profile, previous.ranker)
         if not self.home.is_being_written():
             status.warnings = _unfinished_work(backlog, generations)
         return status
+
+
+@cache
+def _shipped() -> Models:
+    return Models(fingerprint(SHIPPED_PROFILE), fingerprint(SHIPPED_RANKER))
 
 
 def _unfinished_work(backlog: Backlog, generations: dict[Role, IndexInfo]) -> list[str]:

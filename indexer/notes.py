@@ -6,12 +6,15 @@ import zlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
+from itertools import repeat
+from typing import TypeVar
 
 from indexer.context.tags import Scope
 from indexer.sentences import Sentence
 
 DEFAULT_SOURCE = "default"
 _LENGTH = struct.Struct("<I")
+_Record = TypeVar("_Record", Sentence, Scope)
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,20 @@ class StoredNote:
 
     @cached_property
     def sentences(self) -> list[Sentence]:
-        return list(map(Sentence._make, json.loads(self._layout[0])))
+        return _records(Sentence, self._layout[0])
 
     @cached_property
     def scopes(self) -> list[Scope]:
-        return list(map(Scope._make, json.loads(self._layout[1])))
+        return _records(Scope, self._layout[1])
 
     @cached_property
     def _layout(self) -> list[str]:
         return zlib.decompressobj().decompress(self.annotation[_LENGTH.size :]).decode().split("\n")
+
+
+def _records(kind: type[_Record], written: str) -> list[_Record]:
+    """What `kind._make` does, at a third of the cost."""
+    return list(map(tuple.__new__, repeat(kind), json.loads(written)))
 
 
 def pack_annotation(sentences: list[Sentence], scopes: list[Scope], stem_codes: bytes) -> bytes:

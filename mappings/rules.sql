@@ -1,5 +1,8 @@
 -- No column here is called patient_id: erasing a patient must leave the rule that keeps them out.
-CREATE TABLE opt_outs (subject TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE opt_outs (
+    subject TEXT PRIMARY KEY,
+    is_unplaced INTEGER NOT NULL -- no patient has had exactly this id, so it stands for SOURCE:ID as well
+) WITHOUT ROWID;
 
 -- Opt-outs given by MRN. `subject` is NULL until a patient with that MRN is loaded. It equals the MRN while
 -- it is open whether the id given was an MRN or a patient id.
@@ -13,7 +16,10 @@ CREATE TABLE merges (
     survivor TEXT NOT NULL
 ) WITHOUT ROWID;
 
-CREATE TABLE shared_sources (source TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE sources (
+    name TEXT PRIMARY KEY,
+    shares_ids INTEGER NOT NULL
+) WITHOUT ROWID;
 
 -- Written before any data is touched, so that the next run can finish what a killed one began.
 CREATE TABLE changes (

@@ -19,6 +19,7 @@ import rattler
 from filelock import FileLock
 
 VERSION = os.environ.get("CHARTSIFT_TEST_OPENSEARCH_VERSION", "3.5.0")
+JAVA = "openjdk 21.*" if VERSION.startswith("2.") else "openjdk"  # 2.x needs the Security Manager
 START_SECONDS = 300
 # OpenSearch refuses to run as root, so it is installed where another user can read it.
 PREFIX = Path(tempfile.gettempdir(), f"chartsift-opensearch-{VERSION}-{os.getuid()}")
@@ -45,7 +46,7 @@ def free_port():
 
 async def download():
     records = await rattler.solve(
-        ["conda-forge"], [f"opensearch=={VERSION}"], virtual_packages=rattler.VirtualPackage.detect()
+        ["conda-forge"], [f"opensearch=={VERSION}", JAVA], virtual_packages=rattler.VirtualPackage.detect()
     )
     await rattler.install(records, PREFIX, show_progress=False)
 

@@ -30,6 +30,7 @@ def status(
     max_age: Annotated[
         float | None, typer.Option(min=0, help="Exit 3 if a source was last loaded more hours ago than this.")
     ] = None,
+    source: Annotated[list[str] | None, typer.Option(help="Hold only this source to --max-age.")] = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
     store: StoreOption = None,
     output: FormatOption = Format.TEXT,
@@ -37,8 +38,8 @@ def status(
     """Show what is indexed, how fresh it is, its models and the last runs."""
     with chartsift.Workspace(workspace, store) as opened:
         emit(result := opened.status(), output, show_status)
-    if max_age is not None and result.hours_since_stalest_load() > max_age:
-        say(f"A source has not been loaded in the last {max_age:g} hours.", stderr=True)
+    if max_age is not None and (stale := result.stale_sources(max_age, source or ())):
+        say(f"Not loaded in the last {max_age:g} hours: {', '.join(stale)}", stderr=True)
         raise typer.Exit(PARTIAL)
 
 

@@ -12,7 +12,9 @@ from indexer.store.sqlite_snapshot import stored_notes
 from indexer.tokens import sentence_tokens
 
 _PAGE_NOTES = 2000
-_REMEMBERED_TOKENS = 200_000
+_REMEMBERED_TOKENS = 100_000
+_LONGEST_LOG_PAGES = 50_000
+_LOG_WAIT_MILLISECONDS = 2000
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -70,6 +72,7 @@ class SqliteWriter:
         if len(self._in_vocabulary) > _REMEMBERED_TOKENS:
             self._in_vocabulary.clear()
         self._in_vocabulary |= fresh
+        self._bound_log()
         return {}
 
     def delete(self, keys: Sequence[str]) -> None:
@@ -97,6 +100,14 @@ class SqliteWriter:
             "SELECT total(sentence_count), (SELECT count(*) FROM sentences), (SELECT count(*) FROM words) FROM notes"
         ).fetchone()
         return [] if len(set(counts)) == 1 else ["the notes and their searchable sentences differ in number"]
+
+    def _bound_log(self) -> None:
+        """While searches overlap, SQLite never finds a moment to start its write-ahead log anew."""
+        if self._execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()[1] > _LONGEST_LOG_PAGES:
+            (usual,) = self._execute("PRAGMA busy_timeout").fetchone()
+            self._execute(f"PRAGMA busy_timeout = {_LOG_WAIT_MILLISECONDS}")
+            self._execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            self._execute(f"PRAGMA busy_timeout = {usual}")
 
     def _remove(self, keys: Sequence[str]) -> None:
         found = f"SELECT first_sentence, sentence_count, id FROM notes WHERE key {_AMONG} ORDER BY 1"

@@ -20,7 +20,7 @@ from indexer.upkeep.effort import Effort
 from indexer.upkeep.job import Job, locked, logged
 from indexer.upkeep.rebuilding import drop_others
 from indexer.upkeep.rules import Rules
-from indexer.upkeep.runs import now
+from indexer.upkeep.runs import Outcome, now
 from indexer.upkeep.settling import purge, settle
 from ranker.errors import ChartsiftError
 
@@ -145,7 +145,8 @@ def restore(
                 result = _restore(job, archive, manifest, later, opt_outs or ())
         except (BadZipFile, zlib.error, EOFError):
             raise _damaged(backup) from None
-        with index.runs.recording("restore") as run:
+        # The restored log ends with the backup itself, still running.
+        with index.runs.recording("restore", running_as=Outcome.SUCCESS) as run:
             run.counts = {"notes": result.notes, "left_out": result.left_out}
             purge(job)
         return result
@@ -203,8 +204,10 @@ def _restore(
         if older:
             rules.adopt(older)
     with PatientTable(unpacked).view() as patients:
-        patient_ids = {note.patient_id for note in _notes(archive)} if opt_outs else set()
+        patient_ids = rules.with_retired({rules.resolve(note.patient_id) for note in _notes(archive)})
         bar(rules, opt_outs, patient_ids, patients)
+        for own_id in rules.unplaced:
+            rules.opted_out.update(patient_ids.intersection(rules.in_named_sources(own_id)))
         for mrn in [mrn for mrn, subject in rules.mrns.items() if subject is None]:
             rules.opted_out.update(patients.known_as(mrn))
     rules.save(all_anew=True)

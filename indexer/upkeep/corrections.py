@@ -34,6 +34,8 @@ def given_ids(typed: str | Iterable[str], file: str | os.PathLike[str] | None) -
     given = [GivenId(f"id {number}", str(text).strip()) for number, text in enumerate(typed, 1)]
     if file:
         given += [GivenId(f"{file}, line {line}", text, column) for line, text, column in ids_in(Path(file))]
+    if garbled := next((each for each in given if not each.text.isprintable()), None):
+        raise ChartsiftError(f"{garbled.place} has a character that no id has. Check its encoding.")
     return [each for each in given if each.text]
 
 
@@ -59,10 +61,9 @@ def opt_out(index: Index, given: Sequence[GivenId]) -> Correction:
 
 def record_opt_outs(job: Job, given: Sequence[GivenId]) -> Correction:
     """An id that is not indexed yet is kept out of later loads."""
-    new = [each for each in given if not _is_recorded(job.rules, each)]
-    known = _known(job, (each.text for each in new if each.column != "mrn"))
+    known = set() if all(_is_recorded(job.rules, each) for each in given) else _known(job)
     with PatientTable(job.index.folder).view() as patients:
-        result = bar(job.rules, new, known, patients)
+        result = bar(job.rules, given, known, patients)
     job.rules.save()
     return result
 
@@ -75,24 +76,33 @@ def _is_recorded(rules: Rules, given: GivenId) -> bool:
 def bar(
     rules: Rules, given: Sequence[GivenId], patient_ids: Container[str], patients: PatientView
 ) -> Correction:
-    """An id of no stated kind is a patient id if there is such a patient, and else perhaps an MRN."""
-    unknown, before = [], len(rules.opted_out)
-    for place, text, column in given:
-        is_known = column != "mrn" and text in patient_ids
-        may_be_mrn = not is_known and column != "patient_id"
-        owners = patients.known_as(text) if may_be_mrn else []
-        if len(owners) > 1:
-            raise ChartsiftError(
-                f"{place}: {len(owners)} patients have this MRN. Give the patient id instead."
-            )
-        if not (is_known or owners or rules.bars(text)):
-            unknown.append(place)
-        subject = owners[0] if owners else None if column == "mrn" else text
-        if subject:
-            rules.opted_out.add(subject)
-        if may_be_mrn:
-            rules.mrns[text] = subject
-    return Correction(len(rules.opted_out) - before, unknown=unknown)
+    """An id is that of a patient if there is one. Otherwise it may be an MRN, or a named source's own id."""
+    unknown, people = [], set()
+    for place, text, column in (each for each in given if not _is_recorded(rules, each)):
+        if column != "mrn" and text in patient_ids:
+            meant = [text]
+        elif column != "patient_id" and (meant := patients.known_as(text)):
+            if len(meant) > 1:
+                raise ChartsiftError(
+                    f"{place}: {len(meant)} patients have this MRN. Give the patient id instead."
+                )
+            rules.mrns[text] = meant[0]
+        else:
+            meant = [] if column == "mrn" else [p for p in rules.in_named_sources(text) if p in patient_ids]
+            if not (meant or rules.bars(text)):
+                unknown.append(place)
+            _await(rules, text, column)
+        people |= {rules.resolve(patient_id) for patient_id in meant if not rules.bars(patient_id)}
+        rules.opted_out.update(meant)
+    return Correction(len(people) + len(unknown), unknown=unknown)
+
+
+def _await(rules: Rules, text: str, column: str | None) -> None:
+    if column != "mrn" and not rules.bars(text):
+        rules.opted_out.add(text)
+        rules.unplaced.add(text)
+    if column != "patient_id":
+        rules.mrns[text] = None if column == "mrn" else text
 
 
 def opt_in(index: Index, given: Sequence[GivenId]) -> Correction:
@@ -110,7 +120,7 @@ def merge(index: Index, retired: str, survivor: str, effort: Effort) -> Correcti
     with logged(index, effort, "merge") as (job, run):
         job.current()
         settle(job)
-        known = _known(job, [retired, survivor])
+        known = _known(job)
         for which, patient_id in {"retired": retired, "surviving": survivor}.items():
             if patient_id not in known and not job.rules.bars(patient_id):
                 raise ChartsiftError(f"The {which} id is not a patient in this index. Nothing was merged.")
@@ -147,13 +157,12 @@ def delete_notes(index: Index, source: str, note_ids: Sequence[str]) -> Correcti
         return Correction(notes=report.deleted, unknown=unknown)
 
 
-def _known(job: Job, patient_ids: Iterable[str]) -> set[str]:
-    asked = {patient_id: job.rules.resolve(patient_id) for patient_id in patient_ids}
-    known = SideTables(job.index.folder).mentioned(set(asked.values()))
-    if (info := job.current()) and not known.issuperset(asked.values()):
+def _known(job: Job) -> set[str]:
+    known = SideTables(job.index.folder).patient_ids()
+    if info := job.current():
         with job.store.snapshot(info) as view:
             known |= view.patient_ids()
-    return {patient_id for patient_id, resolved in asked.items() if resolved in known}
+    return job.rules.with_retired(known)
 
 
 def _with_other_stores(job: Job, result: Correction) -> Correction:

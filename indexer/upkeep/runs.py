@@ -82,13 +82,13 @@ class RunLog:
             return dict(connection.execute(ended, (LOAD, Outcome.SUCCESS, Outcome.PARTIAL)))
 
     @contextmanager
-    def recording(self, kind: str, source: str | None = None) -> Iterator[Run]:
+    def recording(
+        self, kind: str, source: str | None = None, running_as: Outcome = Outcome.INTERRUPTED
+    ) -> Iterator[Run]:
         """For the holder of the writer's lock, who fills in the run's counts."""
         started = now()
         with self._database.writing() as connection:
-            connection.execute(
-                "UPDATE runs SET outcome = ? WHERE outcome = ?", (Outcome.INTERRUPTED, Outcome.RUNNING)
-            )
+            connection.execute("UPDATE runs SET outcome = ? WHERE outcome = ?", (running_as, Outcome.RUNNING))
             (number,) = connection.execute(
                 "INSERT INTO runs VALUES (NULL, ?, ?, ?, NULL, ?, '{}', NULL) RETURNING id",
                 (kind, source, started, Outcome.RUNNING),

@@ -70,7 +70,7 @@ def _settle_workspace(job: Job) -> None:
         tables.merge(survivors)
     if erased:
         tables.delete(erased)
-        job.index.quarantine.scrub(Censor(erased))
+        job.index.quarantine.scrub(Censor(job.rules.with_retired(erased)))
     if survivors or erased:
         job.backlog.done(Backlog.WORKSPACE, Step.APPLIED)
 

@@ -13,10 +13,13 @@ def plan_deletions(snapshot: FullSnapshot, survey: Survey, writer: Writer) -> No
     lost = held - survey.plan.held_count()
     if survey.last_note is None and not report.excluded:
         raise SnapshotError("it holds no note that could be read")
+    if _is_cut_short(survey, writer, lacks_notes=bool(lost)):
+        raise SnapshotError(
+            "it ends in the middle of a note",
+            "Check the export. If its last note really was shortened, load it once as no snapshot.",
+        )
     if not lost:
         return
-    if _ends_inside_a_note(survey, writer):
-        raise SnapshotError("it ends in the middle of a note")
     if survey.unidentified and snapshot.allows(max(0, lost - survey.unidentified), held):
         report.withheld += lost
         report.warnings.append(
@@ -40,9 +43,10 @@ def unnamed(plan: Plan, writer: Writer, source: str) -> Iterator[tuple[str, str]
         yield from (held for held in page if held.key not in named)
 
 
-def _ends_inside_a_note(survey: Survey, writer: Writer) -> bool:
-    """A table cut short in an unquoted last column still parses."""
-    last = survey.last_note
-    return last is not None and any(
-        stored.text != last.text and stored.text.startswith(last.text) for stored in writer.notes([last.key])
-    )
+def _is_cut_short(survey: Survey, writer: Writer, lacks_notes: bool) -> bool:
+    """A table cut in an unquoted last column still parses, but its last note is the start of the stored one."""
+    if last := survey.last_note:
+        for stored in writer.notes([last.key]):
+            if stored.text != last.text and stored.text.startswith(last.text):
+                return lacks_notes or stored.text[len(last.text) - 1 : len(last.text) + 1].isalpha()
+    return False

@@ -78,7 +78,7 @@ class Survey:
         return ""
 
     def _patient(self, own_id: str) -> str:
-        return self._rules.qualified(self.source, own_id)
+        return self._rules.meet(self.source, own_id)
 
     def _take(self, event: Event, key: str) -> None:
         self.report.read += isinstance(event, ReadNote | Exclusion | BadRow)
@@ -98,14 +98,14 @@ class Survey:
                 self._rules.merge(self._patient(event.retired_id), self._patient(event.surviving_id))
             case ReadDiagnosis(patient_id, (date, code)) if not self._rules.bars(self._patient(patient_id)):
                 self.plan.add_diagnosis((self._patient(patient_id), date, *code))
-            case Patient(patient_id) if not self._rules.meets_barred(self._patient(patient_id)):
+            case Patient(patient_id) if not self._rules.bars(self._patient(patient_id)):
                 self.plan.add_patient(replace(event, patient_id=self._patient(patient_id)))
             case Skipped(reason):
                 self.report.skipped[reason] = self.report.skipped.get(reason, 0) + 1
 
     def _note(self, read: ReadNote) -> None:
         key, patient_id = read.note.key, self._patient(read.note.patient_id)
-        if self._rules.meets_barred(patient_id):
+        if self._rules.bars(patient_id):
             self._barred(key, patient_id)
             return
         note = self.last_note = read.note.under(self._rules.resolve(patient_id))

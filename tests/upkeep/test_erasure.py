@@ -130,6 +130,24 @@ def test_a_list_may_name_mrns_even_before_they_are_loaded(embedded, tmp_path, li
     assert (again.patients, again.unknown) == (0, [])
 
 
+@pytest.mark.parametrize("is_loaded", [True, False])
+def test_a_plain_id_reaches_named_sources_unless_a_patient_has_it(embedded, is_loaded):
+    def load():
+        index(embedded, *ward(1))
+        for source in ("epic", "rad"):
+            index(embedded, *ward(3), source=source)
+
+    if is_loaded:
+        load()
+    embedded.opt_out(["p0", "p1", "rad:p2"])
+    load()
+    assert found(embedded, "cough") == ["epic:p0", "epic:p2", "rad:p0"]
+    assert embedded.status().opt_outs == 4
+    embedded.opt_in("p1")
+    load()
+    assert found(embedded, "cough") == ["epic:p0", "epic:p1", "epic:p2", "rad:p0", "rad:p1"]
+
+
 def test_a_patient_id_is_not_taken_for_anothers_mrn(embedded, tmp_path):
     (tmp_path / "patients.csv").write_text("patient_id,mrn,birth_date\np0,p1,1960\n")
     embedded.opt_out("p1")

@@ -32,6 +32,7 @@ def as_csv(notes):
         ("half.csv", as_csv(ward(20, "asthma")).encode(), "lacks 20 of the 40 .* --max-shrink 50"),
         ("other_ids.csv", as_csv(ward(40)).replace("\nn", "\n0").encode(), "lacks 40 of the 40"),
         ("cut.csv", as_csv(ward(39)).encode()[:-12], "middle of a note"),
+        ("last.csv", as_csv(ward(40)).encode()[:-14], "middle of a note"),
         ("cut.csv.gz", gzip.compress(as_csv(ward(40, "asthma")).encode())[:-20], "cut.csv.gz"),
     ],
     ids=lambda value: value if isinstance(value, str) and "." in value[-7:] else "",
