@@ -55,6 +55,7 @@ def write_token(written: str, tag: int) -> str:
     return f"{forms.stem}|{forms.word}|{CAPITALS_FLAG * forms.capitals}{''.join(flags_of(tag))}"
 
 
+@lru_cache(maxsize=_CACHED_TOKENS)
 def read_token(token: str) -> tuple[Forms, int]:
     word_stem, word, flags = token.split("|")
     tag = sum(1 << bit for bit, flag in enumerate(TAG_FLAGS) if flag in flags)

@@ -56,11 +56,17 @@ class OpenSearchSnapshot:
     def note_types(self, patients: Collection[str] | None = None) -> set[str]:
         return {name for theirs in _of_patients(patients) for name in self._counts(theirs, "note_type")}
 
-    def patients_matching(self, terms: Sequence[Term]) -> dict[str, int]:
+    def patients_matching(
+        self, terms: Sequence[Term], patients: Collection[str] | None = None
+    ) -> dict[str, int]:
         queries = compile_terms(terms)
         if len(queries) == 1:
-            return self._counts(queries[0], "patient_id")
-        return dict(Counter(header.patient_id for header in self.headers_matching(terms)))
+            filters = ({"bool": {"filter": [theirs, *queries]}} for theirs in _of_patients(patients))
+            return {patient: n for each in filters for patient, n in self._counts(each, "patient_id").items()}
+        counts = Counter(header.patient_id for header in self.headers_matching(terms))
+        return (
+            counts if patients is None else {patient: counts[patient] for patient in counts.keys() & patients}
+        )
 
     def headers_matching(self, terms: Sequence[Term]) -> set[NoteHeader]:
         options = {"size": _ROWS_PER_PAGE, "stored_fields": "_none_", "docvalue_fields": NoteHeader._fields}

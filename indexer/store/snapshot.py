@@ -39,8 +39,10 @@ class Snapshot(Protocol):
 
     def note_types(self, patients: Collection[str] | None = None) -> set[str]: ...
 
-    def patients_matching(self, terms: Sequence[Term]) -> dict[str, int]:
-        """The patients with any of the terms, and in how many notes."""
+    def patients_matching(
+        self, terms: Sequence[Term], patients: Collection[str] | None = None
+    ) -> dict[str, int]:
+        """Who, of these patients or of all, has any of the terms, and in how many notes."""
 
     def headers_matching(self, terms: Sequence[Term]) -> set[NoteHeader]:
         """Exactly the notes that hold any of the terms."""

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from indexer.context.tags import AXIS_COUNT, span_axes
+from indexer.context.tags import span_axes
 from indexer.stems import stem
 from indexer.terms import Compare, ContextFilter, Phrase, Slot, Term
 from indexer.tokens import CAPITALS_FLAG, read_token, section_token
@@ -15,8 +15,8 @@ _AFTER_EVERY_LETTER = "\U0010ffff"
 class Expressions(NamedTuple):
     """Every matching sentence satisfies one of these. None stands for an expression that matches nothing.
 
-    An FTS5 phrase can fix the tag of one word cheaply, but not of two. So the few sentences where a cue
-    follows a phrase's last word, like those with a wildcard inside a phrase, are left to be checked.
+    FTS5 can cheaply tell which tags a sentence's words have, but not which of two equal words has which. So
+    the few sentences where that matters to a phrase, like those with a wildcard inside one, are left to be checked.
     """
 
     certain: str | None
@@ -37,23 +37,22 @@ def _compile_phrase(connection: sqlite3.Connection, phrase: Phrase, context: Con
     first = _tokens(connection, phrase[0])
     if len(phrase) == 1:
         wanted = (token for token, tag in first.items() if context.accepts(span_axes(tag, tag)))
-        return Expressions(_any(map(_quoted, wanted)), None)
+        return Expressions(_any_token(wanted), None)
     if not all(map(_start_of, phrase)):
-        return Expressions(None, _all(_any(map(_quoted, _tokens(connection, slot))) for slot in phrase))
-    opening, *following = (f"{_quoted(_start_of(slot) or '')} *" for slot in phrase)
-    rest = " + ".join(following)
-    if context == ContextFilter():
-        return Expressions(f"{opening} + {rest}", None)
-    in_context = _any(
-        f"{_quoted(token)} + {rest}" for token, tag in first.items() if context.accepts(span_axes(tag, 0))
-    )
-    cue_follows = _any(
-        _quoted(token)
-        for token, tag in _tokens(connection, phrase[-1]).items()
-        if tag >> AXIS_COUNT & (context.required | context.forbidden)
-    )
-    certain = f"({in_context} NOT {cue_follows})" if in_context and cue_follows else in_context
-    return Expressions(certain, _all([f"{opening} + {rest}", cue_follows]))
+        return Expressions(None, _all(_any_token(_tokens(connection, slot)) for slot in phrase))
+    last = _tokens(connection, phrase[-1]) if first else {}
+    in_a_row = " + ".join(f"{_quoted(_start_of(slot) or '')} *" for slot in phrase) if last else None
+    if in_a_row is None or context == ContextFilter():
+        return Expressions(in_a_row, None)
+    fitting = {token for token, tag in first.items() if context.accepts(span_axes(tag, 0))}
+    cue_follows = {
+        token for token, tag in last.items() if span_axes(0, tag) & (context.required | context.forbidden)
+    }
+    cue_helps = {token for token in cue_follows if not span_axes(0, last[token]) & context.forbidden}
+    doubt = _any_token(first.keys() - fitting | cue_follows)
+    may_fit = _all([_any_token(fitting), _any_token(last.keys() - cue_follows), doubt])
+    certain = f"({in_a_row} NOT {doubt})" if doubt else in_a_row
+    return Expressions(certain if fitting else None, _all([in_a_row, _any([may_fit, _any_token(cue_helps)])]))
 
 
 def _start_of(slot: Slot) -> str | None:
@@ -74,6 +73,10 @@ def _tokens(connection: sqlite3.Connection, slot: Slot) -> dict[str, int]:
 
 def _quoted(token: str) -> str:
     return '"' + token.replace('"', '""') + '"'
+
+
+def _any_token(tokens: Iterable[str]) -> str | None:
+    return _any(map(_quoted, tokens))
 
 
 def _any(expressions: Iterable[str | None]) -> str | None:

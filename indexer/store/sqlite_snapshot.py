@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -43,6 +44,7 @@ class SqliteSnapshot:
     def __init__(self, connection: sqlite3.Connection, info: IndexInfo) -> None:
         self._connection = connection
         self.info = info
+        self._holders: dict[Term, set[int]] = {}
 
     def is_empty(self) -> bool:
         return self._connection.execute("SELECT 1 FROM notes LIMIT 1").fetchone() is None
@@ -62,9 +64,15 @@ class SqliteSnapshot:
         theirs, *values = _of_patients(patients)
         return self._column(f"SELECT DISTINCT note_type FROM notes WHERE {theirs}", *values) - {None}
 
-    def patients_matching(self, terms: Sequence[Term]) -> dict[str, int]:
-        counting = f"SELECT patient_id, count(*) FROM notes WHERE {_CHOSEN} GROUP BY patient_id"
-        return dict(self._connection.execute(counting, (json.dumps(self._matching(terms)),)))
+    def patients_matching(
+        self, terms: Sequence[Term], patients: Collection[str] | None = None
+    ) -> dict[str, int]:
+        listing = "SELECT json_group_array(patient_id) FROM json_each(?) CROSS JOIN notes ON notes.id = value"
+        (owners,) = self._connection.execute(listing, (json.dumps(self._matching(terms)),)).fetchone()
+        counts = Counter(json.loads(owners))
+        return (
+            counts if patients is None else {patient: counts[patient] for patient in counts.keys() & patients}
+        )
 
     def headers_matching(self, terms: Sequence[Term]) -> set[NoteHeader]:
         listing = f"SELECT {', '.join(NoteHeader._fields)} FROM notes WHERE {_CHOSEN}"
@@ -81,10 +89,7 @@ class SqliteSnapshot:
         return stored_notes(self._connection, "true")
 
     def notes_matching(self, terms: Sequence[Term], patients: Collection[str]) -> Iterator[StoredNote]:
-        expressions = (found for term in terms for found in compile_term(self._connection, term) if found)
-        candidates = sorted(
-            set().union(*(self._column(f"SELECT note {_MATCHES}", each) for each in expressions))
-        )
+        candidates = self._matching(terms)
         theirs = f"{_CHOSEN} AND +patient_id IN (SELECT value FROM json_each(?))"
         return stored_notes(self._connection, theirs, json.dumps(candidates), json.dumps(list(patients)))
 
@@ -96,22 +101,25 @@ class SqliteSnapshot:
 
     def _matching(self, terms: Sequence[Term]) -> list[int]:
         """The row ids of the notes that hold any of the terms."""
-        compiled = {term: compile_term(self._connection, term) for term in terms}
-        certain = (
-            self._column(f"SELECT note {_MATCHES}", each.certain)
-            for each in compiled.values()
-            if each.certain
-        )
-        row_ids: set[int] = set().union(*certain)
-        numbered = (
-            f"SELECT note, sentences.id - (SELECT first_sentence FROM notes WHERE notes.id = note) {_MATCHES}"
-        )
-        for term, (_, to_check) in compiled.items():
-            rows = self._connection.execute(numbered, (to_check,)) if to_check else ()
+        for term in set(terms) - self._holders.keys():
+            self._holders[term] = self._holding(term)
+        return sorted(set().union(*map(self._holders.__getitem__, terms)))
+
+    def _holding(self, term: Term) -> set[int]:
+        certain, to_check = compile_term(self._connection, term)
+        row_ids: set[int] = set()
+        if certain:
+            (listed,) = self._connection.execute(
+                f"SELECT json_group_array(note) {_MATCHES}", (certain,)
+            ).fetchone()
+            row_ids.update(json.loads(listed))
+        if to_check:
+            first = "SELECT first_sentence FROM notes WHERE notes.id = note"
+            rows = self._connection.execute(f"SELECT note, sentences.id - ({first}) {_MATCHES}", (to_check,))
             for row_id, candidates in groupby(rows, itemgetter(0)):
                 if row_id not in row_ids and self._holds(row_id, [number for _, number in candidates], term):
                     row_ids.add(row_id)
-        return sorted(row_ids)
+        return row_ids
 
     def _holds(self, row_id: int, sentence_numbers: list[int], term: Term) -> bool:
         (stored,) = stored_notes(self._connection, "id = ?", row_id)

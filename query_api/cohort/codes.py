@@ -31,12 +31,11 @@ class Selection(NamedTuple):
 
 
 def select_codes(
-    database: sqlite3.Connection, criterion: Coded, query: str, own_hierarchy: Callable[[], Hierarchy | None]
+    recorded: list[Code], criterion: Coded, query: str, own_hierarchy: Callable[[], Hierarchy | None]
 ) -> Selection:
     def fault(reason: str) -> QueryError:
         return QueryError(reason, query, criterion.code.position)
 
-    recorded = [Code(System(s), c) for s, c in database.execute("SELECT DISTINCT system, code FROM codes")]
     if not recorded:
         raise fault("No diagnosis codes are loaded. Index a table with patient_id, code and date.")
     ranges = _ranges(criterion.code.text, _SYSTEMS[criterion.prefix])

@@ -138,8 +138,7 @@ class Evaluation:
         terms = [
             term for part in self.wanted for mention in mentions(part) for term in self._leaves.terms(mention)
         ]
-        counts = self.sources.note_counts(terms) if terms and self.patients else {}
-        return sum(counts.get(patient, 0) for patient in self.patients)
+        return self.sources.note_total(terms, self.patients) if terms and self.patients else 0
 
     def _found(self, criterion: Criterion) -> set[Event]:
         if criterion not in self._events:

@@ -63,7 +63,9 @@ class Leaves:
 
     def codes(self, coded: Coded) -> set[Event]:
         database = self._sources.codes
-        selection = select_codes(database, coded, self._query, self._sources.own_hierarchy)
+        selection = select_codes(
+            self._sources.recorded_codes, coded, self._query, self._sources.own_hierarchy
+        )
         events = [
             event
             for event in code_events(database, selection.codes)

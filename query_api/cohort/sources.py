@@ -1,5 +1,6 @@
 """All that a query can read, each part as of one moment and cut down to the patients the viewer may see."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
@@ -14,6 +15,7 @@ from indexer.store.snapshot import NoteHeader, Snapshot, Totals
 from indexer.terms import Term
 from query_api.studies.shelf import Shelf
 from query_api.synonyms.thesaurus import Thesaurus, thesaurus_of
+from ranker.code_shapes import Code, System
 from ranker.hierarchy import Hierarchy
 from ranker.questions import own_hierarchy
 
@@ -41,11 +43,12 @@ class Sources:
     def note_counts(self, terms: Sequence[Term]) -> dict[str, int]:
         key = tuple(terms)
         if key not in self._counts:
-            counts = self.snapshot.patients_matching(terms)
-            self._counts[key] = (
-                counts if self._study is None else {p: counts[p] for p in self.visible(counts)}
-            )
+            self._counts[key] = self.snapshot.patients_matching(terms, self._study)
         return self._counts[key]
+
+    def note_total(self, terms: Sequence[Term], patients: Collection[str]) -> int:
+        counts = self._counts.get(tuple(terms)) or self.snapshot.patients_matching(terms, patients)
+        return sum(counts.get(patient, 0) for patient in patients)
 
     def headers(self, terms: Sequence[Term]) -> list[NoteHeader]:
         return [header for header in self.snapshot.headers_matching(terms) if self.may_see(header.patient_id)]
@@ -88,3 +91,10 @@ class Sources:
     @cached_property
     def codes(self) -> sqlite3.Connection:
         return self._open_views.enter_context(Database(self._index.folder, "codes").reading())
+
+    @cached_property
+    def recorded_codes(self) -> list[Code]:
+        theirs = "?1 IS NULL OR patient_id IN (SELECT value FROM json_each(?1))"
+        study = None if self._study is None else json.dumps(list(self._study))
+        rows = self.codes.execute(f"SELECT DISTINCT system, code FROM codes WHERE {theirs}", (study,))
+        return [Code(System(system), code) for system, code in rows]

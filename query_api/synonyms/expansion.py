@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
 from math import prod
 
+from indexer.stems import stem
 from indexer.terms import Phrase
 from indexer.words import WORD
 from query_api.language.phrases import phrase_of
@@ -13,6 +14,7 @@ from query_api.language.tree import Limits, Words
 from query_api.synonyms.thesaurus import Thesaurus
 
 _MOST_COMBINATIONS = 100
+_CUES_IN_NAMES = frozenset(map(stem, "absent free negative no non not without".split()))
 _INNER_HYPHEN = re.compile(r"(?<=\w)[-‐‑–](?=\w)")
 _OPTIONAL_HYPHEN = re.compile(
     r"\b(?:anti|bi|co|de|extra|hemi|hyper|hypo|infra|inter|intra|micro|mid|multi|neo|over|peri|post|pre|pseudo|"
@@ -63,7 +65,9 @@ def expand(words: Words, limits: Limits, thesaurus: Thesaurus) -> Expansion:
         distinct.setdefault(phrase_of(text), text)
     distinct.pop(words.phrase, None)
     unwanted = {_loosely(phrase_of(name.text)) for name in limits.without}
-    searched = [text for phrase, text in distinct.items() if _loosely(phrase) not in unwanted]
+    wanted = {phrase: text for phrase, text in distinct.items() if _loosely(phrase) not in unwanted}
+    shorter = {words.phrase, *wanted}
+    searched = [text for phrase, text in wanted.items() if not _is_covered(phrase, shorter)]
     return Expansion(
         str(words),
         also=[text for text in searched if text in found],
@@ -71,6 +75,14 @@ def expand(words: Words, limits: Limits, thesaurus: Thesaurus) -> Expansion:
         offered=list(dict.fromkeys(offered)),
         turned_off=[text for phrase, text in distinct.items() if _loosely(phrase) in unwanted],
         capitals_only=words.phrase[0].needs_capitals,
+    )
+
+
+def _is_covered(phrase: Phrase, others: set[Phrase]) -> bool:
+    """Whoever finds "melanoma" finds "malignant melanoma". A cue inside could turn the shorter's context."""
+    runs = (phrase[start:end] for start, end in combinations(range(len(phrase) + 1), 2))
+    return not any(slot.value in _CUES_IN_NAMES for slot in phrase) and any(
+        run != phrase and run in others for run in runs
     )
 
 

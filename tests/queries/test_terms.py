@@ -99,6 +99,12 @@ def test_a_finding_that_no_list_has_still_finds_its_adjective(indexed, typed, al
     assert indexed.cohort(typed).searched[0].also == also
 
 
+def test_a_phrase_that_a_shorter_one_finds_is_not_searched_again_unless_it_holds_a_cue(indexed):
+    also = indexed.cohort("lymphoma").searched[0].also
+    assert "non Hodgkin lymphoma" in also
+    assert "Hodgkin lymphoma" not in also
+
+
 def test_a_result_says_what_was_searched(indexed):
     (searched,) = indexed.cohort("heart attack [without: STEMI]").searched
     assert "myocardial infarction" in searched.also

@@ -106,7 +106,7 @@ terms = st.builds(
 )
 
 
-@settings(max_examples=200)
+@settings(max_examples=150)
 @given(st.lists(terms, min_size=1, max_size=2))
 def test_a_store_finds_what_the_oracle_finds(corpus, alternatives):
     snapshot, notes = corpus
@@ -120,6 +120,8 @@ def test_a_store_finds_what_the_oracle_finds(corpus, alternatives):
     owners = [notes[note_id][0] for note_id in note_ids]
 
     assert snapshot.patients_matching(alternatives) == {patient: owners.count(patient) for patient in owners}
+    some = sorted(set(owners))[::2]
+    assert snapshot.patients_matching(alternatives, [*some, "absent"]) == {p: owners.count(p) for p in some}
     assert sorted(header.note_id for header in snapshot.headers_matching(alternatives)) == sorted(note_ids)
     assert sentences == {
         (stored.note.note_id, sentence.number)

@@ -49,7 +49,7 @@ def _connection(source: SqlQuery) -> Iterator["Connection"]:
     try:
         from sqlalchemy import NullPool, create_engine, exc, make_url
     except ImportError:
-        raise UnreadableFileError("Reading a SQL query needs: pip install 'chartsift[sql]'") from None
+        raise UnreadableFileError("Reading a SQL query needs SQLAlchemy: pip install sqlalchemy") from None
     try:
         url = make_url(source.url)
         engine = create_engine(url, poolclass=NullPool)
