@@ -26,7 +26,7 @@ PREFIX = Path(tempfile.gettempdir(), f"chartsift-opensearch-{VERSION}-{os.getuid
 RUN_AS = {"user": "nobody", "group": 65534, "extra_groups": []} if os.getuid() == 0 else {}
 
 SETTINGS = """
-discovery.type: single-node
+{discovery}
 network.host: 127.0.0.1
 http.port: {http_port}
 transport.port: {transport_port}
@@ -80,12 +80,17 @@ def wait_until_ready(url, process, log):
 class Node:
     """Keeps its address and its data when it is killed and started again."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, discovery="discovery.type: single-node", transport_port=None):
         self._home, self.folder, port = install(), folder, free_port()
         self.url = f"http://127.0.0.1:{port}"
         config = shutil.copytree(self._home / "config", folder / "config")
         (config / "opensearch.yml").write_text(
-            SETTINGS.format(http_port=port, transport_port=free_port(), folder=folder)
+            SETTINGS.format(
+                discovery=discovery,
+                http_port=port,
+                transport_port=transport_port or free_port(),
+                folder=folder,
+            )
         )
         options = config / "jvm.options"
         options.write_text(options.read_text().replace("logs/", f"{folder}/"))

@@ -1,0 +1,105 @@
+"""Sixteen clients on the API while a nightly run writes. Every answer is checked."""
+
+import http.client
+import json
+import os
+import random
+import secrets
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from itertools import islice
+
+import numpy as np
+
+from benchmarks.speed import corpus
+from benchmarks.speed.bench import CHARTSIFT, ONE_THREAD, Figure, request
+from benchmarks.speed.queries import DIAGNOSES
+from tests.opensearch_node import free_port
+
+CLIENTS = 16
+SECONDS = 60
+REWRITTEN_NOTES = 3000
+COHORTS = ["sarcoidosis", "pneumonia", "negated:fever", "hypertension AND NOT diabetes"]
+
+
+@contextmanager
+def _server(built, token):
+    port = free_port()
+    command = map(str, [*CHARTSIFT, "serve", "--port", port, *built.options])
+    environment = os.environ | ONE_THREAD | {"CHARTSIFT_TOKEN": token}
+    with subprocess.Popen(list(command), env=environment, stdout=subprocess.DEVNULL) as server:
+        try:
+            while server.poll() is None:
+                try:
+                    request(f"http://127.0.0.1:{port}/ready")
+                    break
+                except OSError:
+                    time.sleep(0.2)
+            yield port
+        finally:
+            server.terminate()
+
+
+def _ask(connection, token, route, body):
+    """What must not change in an answer. BM25's scores do, as notes are added."""
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    connection.request("POST", f"/api/v1/{route}", json.dumps(body), headers)
+    reply = connection.getresponse()
+    answer = json.load(reply)
+    if reply.status != 200:
+        return None
+    return answer[{"cohort": "patient_ids", "search": "total", "evidence": "hits"}[route]]
+
+
+def _nights(bench, built, until):
+    """Rewrites notes under a new note type, and back. Their text stays, so every answer should."""
+    notes = list(islice(corpus.read(bench.corpus()), bench.notes // 2, bench.notes // 2 + REWRITTEN_NOTES))
+    retyped = (note | {"note_type": "Amended"} for note in notes)
+    files = (
+        corpus.write(bench.folder / "retyped.jsonl", retyped),
+        corpus.write(bench.folder / "back.jsonl", notes),
+    )
+    while time.monotonic() < until:
+        for file in files:
+            command = map(str, [*CHARTSIFT, "index", file, *built.options, "--format", "json"])
+            report = subprocess.check_output(list(command), env=os.environ | ONE_THREAD)
+            assert json.loads(report)["updated"] == len(notes)
+
+
+def _under_load(bench, name, built):
+    token = secrets.token_hex(16)
+    questions = [
+        *(("cohort", {"query": query}) for query in COHORTS * 4),
+        *(("search", {"query": query}) for query in ("sarcoidosis", "glioblastoma")),
+        *(("evidence", {"patient_id": f"p{n}", "query": DIAGNOSES[n % len(DIAGNOSES)]}) for n in range(30)),
+    ]
+    with _server(built, token) as port:
+        with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+            right = [_ask(connection, token, *question) for question in questions]
+        assert None not in right
+        until = time.monotonic() + SECONDS
+
+        def client(seed):
+            chance, outcomes = random.Random(seed), []
+            with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+                while (began := time.monotonic()) < until:
+                    number = chance.randrange(len(questions))
+                    answer = _ask(connection, token, *questions[number])
+                    outcomes.append((time.monotonic() - began, answer == right[number]))
+            return outcomes
+
+        with ThreadPoolExecutor(CLIENTS + 1) as pool:
+            writing = pool.submit(_nights, bench, built, until)
+            outcomes = [each for own in pool.map(client, range(CLIENTS)) for each in own]
+            writing.result()
+    seconds, correct = zip(*outcomes, strict=True)
+    yield Figure(f"{CLIENTS} clients during a load, {name}", len(outcomes) / SECONDS, "requests/s")
+    yield Figure(f"Their p95, {name}", 1000 * float(np.percentile(seconds, 95)), "ms")
+    yield Figure(f"Their errors and wrong answers, {name}", correct.count(False), f"of {len(outcomes):,}")
+
+
+def load(bench):
+    yield from _under_load(bench, "SQLite", bench.sqlite)
+    yield from _under_load(bench, "OpenSearch", bench.opensearch)
