@@ -73,7 +73,7 @@ services:
         - -c
         - >-
           import ssl, urllib.request;
-          urllib.request.urlopen('https://127.0.0.1:8443/ready', context=ssl._create_unverified_context())
+          urllib.request.urlopen('https://127.0.0.1:8443/health', context=ssl._create_unverified_context())
       interval: 30s
 
   # Started by cron or a timer: docker compose run --rm nightly
