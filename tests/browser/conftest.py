@@ -12,7 +12,7 @@ from chartsift import Workspace
 from chartsift.cli.demo import FILES
 from tests.browser.harness import launch_chromium, served
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

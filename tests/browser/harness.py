@@ -12,6 +12,12 @@ from query_api.web.settings import Settings
 
 TOKEN = "token-for-the-browser-tests-only"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# The address bar's popups cost a second of CPU in each window. This list replaces Playwright's, so it also names
+# the features that would reach for the network.
+UNWANTED_FEATURES = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,PaintHolding,"
+    "AimEnabled,HttpsUpgrades,LensOverlay,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PreconnectToSearch"
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,8 @@ class Site:
 def launch_chromium(playwright):
     """The one on PATH, or else Playwright's own."""
     path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    return playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+    flags = ["--disable-gpu", "--disable-quic", f"--disable-features={UNWANTED_FEATURES}"]
+    return playwright.chromium.launch(executable_path=path, args=flags)
 
 
 @contextmanager
