@@ -3,6 +3,7 @@
 import json
 import random
 from collections import defaultdict
+from functools import cache
 
 from indexer.dates import is_before
 from indexer.sentences import clinical_boundaries, split_sentences
@@ -13,13 +14,13 @@ from ranker.icd import to_icd10
 from ranker.instances import Dataset, DatedNote, Diagnosis, Instance, Record, build_dataset, label, split_of
 from ranker.synthetic import RADIOLOGY_TYPE, generate
 
-SYNTHETIC_PATIENTS = 600
 RECORD_SENTENCES = 500
 TRAINING_SETS = ("codiesp", "codiesp_rule_labelled", "medqa")
 EVIDENCE_SETS = ("open_xddx", "codiesp")
 
 
-def synthetic(shuffle_codes=False, patients=SYNTHETIC_PATIENTS):
+@cache
+def synthetic(patients, shuffle_codes=False):
     """The instances, and the test patients' records with the planted sentences marked."""
     cohort = generate(patients, shuffle_codes=shuffle_codes)
     notes, diagnoses, planted = defaultdict(list), defaultdict(list), defaultdict(lambda: defaultdict(list))
@@ -40,6 +41,7 @@ def synthetic(shuffle_codes=False, patients=SYNTHETIC_PATIENTS):
     return dataset, [marked(each.sentences, planted[each.patient_id]) for each in dataset.test]
 
 
+@cache
 def public(data):
     """Each case is an instance, positive for its codes. A diagnosis named in free text is a top-level node."""
     sets = {name: read_rows(data / f"training/{name}.jsonl") for name in TRAINING_SETS}

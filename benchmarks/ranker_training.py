@@ -45,8 +45,7 @@ def variants(task, transformer):
         if task == "public":
             rows[f"{name}-untrained"] = Settings(encoder=encoder, epochs=0)
         rows |= {f"{name}-{query}": Settings(encoder=encoder, query=query) for query in QueryEmbedding}
-    paper = replace(PRESETS[Preset.PAPER], encoder=transformer)
-    return rows | {f"paper-{query}": replace(paper, query=query) for query in QueryEmbedding}
+    return rows | {"transformer-paper": replace(PRESETS[Preset.PAPER], encoder=transformer)}
 
 
 def trained(dataset, settings, folder):
@@ -83,15 +82,16 @@ def planted_attention(model, records):
 
 
 def synthetic_row(name, settings, options):
-    (true, references), (shuffled, _) = ranker_cases.synthetic(), ranker_cases.synthetic(shuffle_codes=True)
-    runs = [(true, replace(settings, epochs=0)), (shuffled, settings), (true, settings)]
-    models = [
-        Model(state, trained(*run, options.out / f"{name}-{state}"))
-        for state, run in zip(STATES, runs, strict=True)
-    ]
-    result = evaluated(models[-1], references, true.test)
+    true, references = ranker_cases.synthetic(options.patients)
+    runs = {"untrained": (true, replace(settings, epochs=0)), "trained": (true, settings)}
+    if settings.query is QueryEmbedding.DESCRIPTION:
+        runs["shuffled"] = (ranker_cases.synthetic(options.patients, shuffle_codes=True)[0], settings)
+    models = {
+        state: Model(state, trained(*run, options.out / f"{name}-{state}")) for state, run in runs.items()
+    }
+    result = evaluated(models["trained"], references, true.test)
     return [
-        *(planted_attention(model, references) for model in models),
+        *(planted_attention(models[state], references) if state in models else None for state in STATES),
         *figures(result, ALL, "ndcg"),
         *figures(result, CUSTOM, "ndcg"),
         *(row["auroc"] for row in result["prediction"] if row["predictor"] == EQUATION_7),
@@ -123,6 +123,7 @@ def main():
     parser.add_argument("out", type=Path)
     parser.add_argument("--data", type=Path, help="holds training/ and evidence/")
     parser.add_argument("--transformer", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--patients", type=int, default=200, help="of the synthetic cohort")
     parser.add_argument("--only", default="", help="run the rows whose names start with this")
     options = parser.parse_args()
     if options.task == "public" and not options.data:

@@ -12,8 +12,10 @@ from ranker.rebalancing import NegativeSampler
 
 RECORDS = 100
 WRONG_QUERIES = 8
-STRONG_SHARE = 0.01
+STRONG_SHARE = 0.002
+"""Of a record's sentences, how many may reach `weak_below` on a wrong query."""
 LEXICAL_SPREADS = 1.5
+"""What a full lexical match is worth, in standard deviations of a wrong query's scores."""
 
 
 class Calibration(NamedTuple):

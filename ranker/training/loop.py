@@ -21,7 +21,10 @@ CHECKPOINT_SECONDS = 120
 WARM_UP_SHARE = 0.1
 MAX_GRADIENT_NORM = 1.0
 TRANSFORMER_LEARNING_RATE = 5e-5
-COMPACT_LEARNING_RATE = 1e-3
+COMPACT_LEARNING_RATE = 3e-3
+COMPACT_FULL_RATE_STEPS = 50
+"""A longer run's rate falls with the root of its length. Adam moves a row about as far for noise as for signal,
+so this bounds how far the table drifts from what it knew."""
 
 Progress = Callable[[str, int, int], None]
 """Called with what is being done, how much of it is done, and how much there is."""
@@ -46,12 +49,12 @@ def fit(
     device = model.indicators.device
     precision = precision_on(device)
     scaler = torch.GradScaler(device.type, enabled=precision is torch.float16)
-    optimizer = _optimizer(model, settings)
+    per_epoch = math.ceil(len(dataset.train) / settings.batch_size)
+    total, saved_at = settings.epochs * per_epoch, time.monotonic()
+    optimizer = _optimizer(model, settings, total)
     peak_rates = [group["lr"] for group in optimizer.param_groups]
     history = History(**(checkpoint.restore(model, optimizer) or {"epoch_losses": [0.0] * settings.epochs}))
     history.resumed_at_step = history.steps
-    per_epoch = math.ceil(len(dataset.train) / settings.batch_size)
-    total, saved_at = settings.epochs * per_epoch, time.monotonic()
 
     model.train()
     for step in range(history.steps, total):
@@ -91,9 +94,10 @@ def _descend(
     optimizer.zero_grad()
 
 
-def _optimizer(model: EvidenceModel, settings: Settings) -> torch.optim.Adam:
+def _optimizer(model: EvidenceModel, settings: Settings, steps: int) -> torch.optim.Adam:
+    compact_rate = COMPACT_LEARNING_RATE / math.sqrt(max(1, steps / COMPACT_FULL_RATE_STEPS))
     is_transformer = hasattr(model.encoder, "transformer")
-    rate = settings.learning_rate or (TRANSFORMER_LEARNING_RATE if is_transformer else COMPACT_LEARNING_RATE)
+    rate = settings.learning_rate or (TRANSFORMER_LEARNING_RATE if is_transformer else compact_rate)
     return torch.optim.Adam(
         [
             {"params": model.encoder.parameters(), "lr": rate},
