@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,9 +15,10 @@ UNKNOWN_SECTION = "other"
 AXES = {str(axis.name).lower(): axis for axis in Axis}
 
 _LONGEST_LABEL = 70
+_MOST_WORDS = 7
 _LINE = re.compile(r"[^\r\n]+")
 _DECORATION = re.compile(r"[\s#*_=\[•>-]*(?:(?:\d{1,2}|[IVX]{1,4})[.)]\s+)?")
-_LABEL_END = re.compile(r"\s*:|\s+[-–—=]|[-–—]\s|[.;]\s|\t")
+_LABEL_END = re.compile(r"[:.;=\t–—-](?:(?<=[:\t])|(?<=\s[=–—-])|(?<!=)\s)")
 _MID_LINE_LABEL = re.compile(r"(?<![^\s.,;])[A-Z][A-Za-z/& ]*\Z")
 _ABBREVIATION = re.compile(
     r"(?i:pmhx?|pshx?|fhx|shx|dhx|hpi|hpc|o/e)\b(?!\s+(?i:of|is|was|sig|for|incl|not))"
@@ -28,6 +30,11 @@ _BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[ \t]*[\r\n]\s*")
 _LIST_ITEM = re.compile(r"[-*•]|\d{1,2}[.)]\s")
 _LINE_LABEL = re.compile(r"[\r\n][ \t]*([^\W\d_][^\r\n:.,]{0,40}):")
 _CONTENT = re.compile(r"[^\W_]")
+_PRESENT = re.compile(
+    r"[.\r\n][ \t]{0,4}((?:(?:the )?patient|pt|he|she) (?:now |today )?"
+    r"(?:presents|comes in|is here|is admitted|complains|c/o)|presents|today\b|on exam)",
+    re.IGNORECASE,
+)
 _OWN_LINE = re.compile(r"[ \t:*_]*[\r\n]")
 
 
@@ -63,6 +70,8 @@ class Sections:
                     patterns.setdefault(name, []).append(r"(?:\w+ )*".join(parts))
                 else:
                     self._exact[_plain(heading)] = name
+        self._named = lru_cache(maxsize=10_000)(self._name_of)
+        self._most_words = max([_MOST_WORDS, *(len(heading.split()) for heading in self._exact)])
         self._patterns = re.compile(
             "|".join(f"(?P<{n}>{'|'.join(p)})" for n, p in patterns.items()) or "(?!)"
         )
@@ -86,11 +95,13 @@ class Sections:
             opening = self._opening(text, line.start(), line.end(), after_gap, current)
             if opening:
                 found.append(opening)
-            found.extend(self._mid_line(text, opening.end if opening else line.start(), line.end()))
+            rest = opening.end if opening else line.start()
+            if text.find(":", rest, previous_end) >= 0:
+                found.extend(self._mid_line(text, rest, previous_end))
         return found
 
     def reach(self, text: str, heading: Heading, limit: int) -> int:
-        """Where a heading's context ends: with its first paragraph or list, if no heading comes sooner.
+        """Where a heading's context ends: with its first paragraph or list, or where the visit is taken up.
 
         Notes often return to the present without a heading, and that text must stay the patient's own.
         """
@@ -106,16 +117,18 @@ class Sections:
             ):
                 end = gap.start()
                 break
+        if present := _PRESENT.search(text, heading.end, end):
+            end = present.start(1)
         if not _OWN_LINE.match(text, heading.end):
             for label in _LINE_LABEL.finditer(text, heading.end, end):
                 if _plain(label[1]) not in section.subheadings:
                     return label.start()
         return end
 
-    def _named(self, label: str) -> str | None:
+    def _name_of(self, label: str) -> str | None:
         if label in self._exact:
             return self._exact[label]
-        match = self._patterns.fullmatch(label + " ") if label.count(" ") < 7 else None
+        match = self._patterns.fullmatch(label + " ") if label.count(" ") < _MOST_WORDS else None
         return match.lastgroup if match else None
 
     def _opening(self, text: str, start: int, end: int, after_gap: bool, current: str) -> Heading | None:
@@ -125,8 +138,10 @@ class Sections:
         stop = _LABEL_END.search(text, start, min(end, start + _LONGEST_LABEL))
         shorthand = _ABBREVIATION.match(text, start, end)
         written = text[start : stop.start() if stop else min(end, start + _LONGEST_LABEL)].rstrip()
-        label = _plain(written)
         has_colon = bool(stop and stop[0].endswith(":"))
+        if not (has_colon or shorthand) and len(written.split()) > self._most_words:
+            return None
+        label = _plain(written)
         label_end = stop.end() if stop and has_colon else start + len(written)
         alone = not _CONTENT.search(text, label_end, end)
         if not label or label in self._sections[current].subheadings or label in self._subheadings:
@@ -138,16 +153,16 @@ class Sections:
         else:
             # A bare word may be the last line of a wrapped sentence.
             name = self._exact.get(label) if written[0].isupper() or after_gap else None
-        if name and not (
-            len(label) <= 2 and _MEASUREMENT.match(text, label_end)
-        ):  # "FH: 140" is a fetal heart
+        if len(label) <= 2 and _MEASUREMENT.match(text, label_end):
+            return None  # "FH: 140" is a fetal heart
+        if name:
             return Heading(start, label_end, name)
         if shorthand and (name := self._exact.get(_plain(shorthand[0]))):
             return Heading(start, shorthand.end(), name)
         stands_out = (written.isupper() and (after_gap or alone)) or (
             written.istitle() and after_gap and alone
         )
-        if has_colon and stands_out and label.count(" ") < 7 and not _is_statement(label):
+        if has_colon and stands_out and label.count(" ") < _MOST_WORDS and not _is_statement(label):
             return Heading(start, label_end, UNKNOWN_SECTION)
         return None
 
@@ -182,10 +197,12 @@ class Sections:
                     break
 
 
+@lru_cache(maxsize=10_000)
 def _plain(label: str) -> str:
     return " ".join(_WORD.findall(_ASIDE.sub(" ", label).replace("&", " and ").lower()))
 
 
+@lru_cache(maxsize=10_000)
 def _is_statement(label: str) -> bool:
     """ "No family history" and "he denies the following" say something; they head nothing."""
     return not {"no", "not", "nil", "denies", "without", "if", "is", "was", "has", "he", "she"}.isdisjoint(

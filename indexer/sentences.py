@@ -1,10 +1,10 @@
 """Split a note into sentences, with exact offsets into its text."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from indexer.sections import Heading
@@ -28,6 +28,7 @@ _ABBREVIATIONS = _words(
     etc al inc jr sr sp spp fx dx tx sx rx appt dept temp resp max avg bilat ant post lat med meds sig fam
     bid tid qid qd qhs prn po iv jan feb mar apr jun jul aug sep sept oct nov dec wt ht vol ref ca"""
 )
+_SHORTENED = _NEVER_LAST | _TITLES | _BEFORE_NAMES | _ABBREVIATIONS | frozenset(ascii_lowercase)
 _OPENERS = _words(
     """the he she they we i it this there these his her no not patient pt a an on in at denies there's
     after however if otherwise mild moderate severe small normal negative has was will plan"""
@@ -37,6 +38,7 @@ _UNFINISHED = _words(
     been has have had no not denies denied denying his her their but if versus vs including include includes
     possible probable likely may might could cannot shows show showed reveals revealed represent suggest"""
 )
+_SPECIES = _words("coli diff difficile pylori aureus flu influenzae pneumoniae albicans")
 _CONTINUING = _words("and or nor of with without is are was were to which that than versus vs but")
 
 _BOUNDARY = re.compile(
@@ -48,6 +50,10 @@ BULLET = re.compile(
     r"[•◦▪●·☐☑☒✓✗>]|[-–—*+](?!ve\b|\d|/)|\(?(?:\d{1,2}|[a-hA-H])\)|\d{1,2}\.(?!\d)|[a-b]\.\s|#|\[[ xX+-]?\]|\([ xX+-]\)"
 )
 _LABEL = re.compile(r"[^\W_][^\r\n:.,;]{0,45}(?::(?!\d\d)|\?[ \t]*(?i:yes|no|y|n)\b)")
+_LETTERED = re.compile(
+    r"(?i:\d ?[°º]?|\b(?:vitamin|vit|hepatitis|hep|influenza|flu|type|group|grade|stage|class|factor|protein|and|or) )"
+    r"[A-Z]\Z"
+)
 _LAST_WORD = re.compile(r"[\w./]*$")
 _NEXT_WORD = re.compile(r"[\w']*")
 _ANSWER = re.compile(
@@ -74,13 +80,14 @@ def split_sentences(text: str, headings: Sequence[Heading], splitter: Splitter) 
         if rest and not WORD.search(rest[0]):
             cuts.add(rest.end())
     sentences = []
-    for start, end in pairwise(sorted(cuts)):
-        number = bisect_right(starts, start)
-        section = headings[number - 1].section if number else ""
-        for first, last in _capped(text, start, end) if end - start > LONGEST_SENTENCE else [(start, end)]:
-            piece = text[first:last]
-            if WORD.search(piece):
-                sentences.append(Sentence(last - len(piece.lstrip()), first + len(piece.rstrip()), section))
+    section, opening = "", {start: heading.section for start, heading in zip(starts, headings, strict=True)}
+    for start, end in pairwise(_capped(text, sorted(cuts))):
+        section = opening.get(start, section)
+        piece = text[start:end].rstrip()
+        if piece[:1].isalnum():
+            sentences.append(Sentence(start, start + len(piece), section))
+        elif WORD.search(piece):
+            sentences.append(Sentence(start + len(piece) - len(piece.lstrip()), start + len(piece), section))
     return sentences
 
 
@@ -89,7 +96,15 @@ def clinical_boundaries(text: str) -> Iterator[int]:
     start = 0
     for match in _BOUNDARY.finditer(text):
         mark, (at, after) = match[0], match.span()
-        if mark[0] == "•":
+        word = text[text.rfind(" ", at - 16 if at > 16 else 0, at) + 1 or at : at]
+        if (
+            mark[0] == "."
+            and word.isalpha()
+            and word.lower() not in _SHORTENED
+            and text[after : after + 1].isupper()
+        ):
+            ends = True  # most stops, decided quickly
+        elif mark[0] == "•":
             ends, after = True, at
         elif len(_BREAK.findall(mark)) > 1 or "\f" in mark or "\u2029" in mark:
             ends = True
@@ -114,7 +129,7 @@ def _spacy_boundaries(model: str) -> Splitter:
 
         pipeline = spacy.load(model)
     except ImportError as error:
-        raise ChartsiftError("This profile splits sentences with spaCy: install chartsift[spacy].") from error
+        raise ChartsiftError("This profile splits sentences with spaCy: run `pip install spacy`.") from error
     except OSError as error:
         raise ChartsiftError(
             f"Cannot load the spaCy model {model}. Install it, or give its folder."
@@ -152,6 +167,8 @@ def _stop_ends(text: str, start: int, at: int, after: int) -> bool:
     opener = following[:1].isupper() and following.lower() in _OPENERS
     if word in _TITLES:
         return opener and len(following) > 1 if written.istitle() or following.isupper() else True
+    if following.istitle() and len(following) > 1 and _LETTERED.search(text, max(start, at - 12), at):
+        return following.lower() not in _SPECIES  # "36.7 C." and "hepatitis B." hold no initial
     if word in _BEFORE_NAMES or (len(word) == 1 and word.isalpha()):
         return at - start > len(word) and (opener or (following[:1].isupper() and len(gap) > 2))
     if word in _ABBREVIATIONS or ("." in word and word.replace(".", "").isalpha()):
@@ -194,14 +211,19 @@ def _matched(match: re.Match[str] | None) -> str:
 
 def _with_decoration(text: str, start: int) -> int:
     """A heading's sentence takes in the number or marks before it on its line."""
+    if text[start - 1 : start] == "\n":
+        return start
     before = _BREAK.split(text[max(0, start - 12) : start])
     opens_line = len(before) > 1 or start <= 12
     return start - len(before[-1]) if opens_line and not re.search("[a-zA-HJ-UWYZ]", before[-1]) else start
 
 
-def _capped(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    for word in WORD.finditer(text, start, end):
-        if word.end() - start > LONGEST_SENTENCE and word.start() > start:
-            yield start, word.start()
-            start = word.start()
-    yield start, end
+def _capped(text: str, cuts: list[int]) -> list[int]:
+    """The cuts, with more between the words of any stretch that is too long."""
+    more = []
+    for start, end in [(start, end) for start, end in pairwise(cuts) if end - start > LONGEST_SENTENCE]:
+        for word in WORD.finditer(text, start, end):
+            if word.end() - start > LONGEST_SENTENCE and word.start() > start:
+                start = word.start()
+                more.append(start)
+    return sorted(cuts + more)

@@ -1,15 +1,21 @@
-"""chartsift context learn, evaluate, explain and teach."""
+"""chartsift context learn, evaluate and explain."""
 
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import chartsift
 from chartsift.cli.options import DEFAULT_WORKSPACE, Format, FormatOption, StoreOption, WorkspaceOption, emit
 from indexer.context.methods import MIN_APPEARANCES, MIN_GAIN, Method
 from ranker.errors import ChartsiftError
+
+if TYPE_CHECKING:
+    from indexer.context.mentions import Mention
+    from indexer.context.profile import Profile
+    from indexer.context.trial import Trial
 
 app = typer.Typer(help="Learn, measure and inspect context tagging.", no_args_is_help=True)
 
@@ -20,13 +26,19 @@ MethodOption = Annotated[
     Method, typer.Option(case_sensitive=False, help="Learned scope, or the paper's whole-sentence rule.")
 ]
 StartOption = Annotated[
-    Path, typer.Option(help="The profile to go on from: a folder, `shipped`, or `nothing` to train afresh.")
+    Path | None,
+    typer.Option(help="The profile to go on from: a folder, `shipped`, or `nothing` to train afresh."),
 ]
 PassagesOption = Annotated[
     list[Path] | None,
     typer.Option(help="Your marked passages: a file, or a folder of .txt files. Repeatable."),
 ]
-LessonsOption = Annotated[Path | None, typer.Option(help="From `context teach`. Needs --start nothing.")]
+NotesOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        help="Unlabelled notes, as JSON Lines with a text field. Needs --start nothing. Repeatable."
+    ),
+]
 DictionaryOption = Annotated[
     Path | None, typer.Option(help="Medical terms, one a line, or a UMLS MRCONSO.RRF. Default: ICD-10-CM.")
 ]
@@ -41,16 +53,19 @@ class Learned:
     mentions: int
     phrases: dict[str, int]
     cues: dict[str, int]
+    stale_labels: int
+    trial: "Trial | None"
 
 
 @app.command()
 def learn(
     files: Annotated[list[Path] | None, typer.Argument(help="Tagged mentions, as JSON Lines.")] = None,
+    labels: Annotated[bool, typer.Option("--labels", help="Learn from the workspace's labels too.")] = False,
     folder: Annotated[Path, typer.Option("--output", "-o", help="A new folder.")] = Path("context-profile"),
     method: MethodOption = Method.SCOPE,
-    start: StartOption = SHIPPED,
+    start: StartOption = None,
     passages: PassagesOption = None,
-    lessons: LessonsOption = None,
+    notes: NotesOption = None,
     dictionary: DictionaryOption = None,
     sections: Annotated[Path | None, typer.Option(help="Your own sections.toml.")] = None,
     splitter: Annotated[str | None, typer.Option(help="A spaCy model to split sentences with.")] = None,
@@ -60,19 +75,25 @@ def learn(
     store: StoreOption = None,
     output: FormatOption = Format.TEXT,
 ) -> None:
-    """Learn a context profile. No index changes until you activate it."""
+    """Learn a context profile, and compare it with the active one. No index changes until you activate it.
+
+    By default it goes on from the shipped network, with the active profile's cue lists and sections.
+    """
     from chartsift.cli import context_output as show
     from indexer.context.learning import Learner
     from indexer.context.mentions import read_mentions
-    from indexer.context.profile import check_destination, read_profile, write_profile
+    from indexer.context.profile import check_destination, default_start, read_profile, write_profile
+    from indexer.context.trial import run_trial
 
     check_destination(folder)
-    mentions = read_mentions(files or [])
+    stored, stale = _stored_labels(workspace, store) if labels else ([], 0)
+    mentions = [*read_mentions(files or []), *stored]
+    active = read_profile(_active(workspace, store))
     learner = Learner(
         method=method,
-        start=None if start == NOTHING else read_profile(_named(start)),
+        start=_start(start) if start else default_start(active),
         passages=passages or (),
-        lessons=lessons,
+        notes=notes or (),
         dictionary=dictionary,
         sections_file=sections,
         splitter=splitter,
@@ -80,11 +101,12 @@ def learn(
         min_i=min_i,
         progress=show.progress,
     )
+    trial = run_trial(learner, active, mentions)
     profile = learner.learn(mentions)
     write_profile(profile, folder)
     phrases = {name: len(found) for name, found in profile.indicators.items()}
     cues = {name: len(found) for name, found in profile.cues.items()}
-    emit(Learned(str(folder), method, len(mentions), phrases, cues), output, show.learned)
+    emit(Learned(str(folder), method, len(mentions), phrases, cues, stale, trial), output, show.learned)
 
 
 @app.command()
@@ -99,7 +121,7 @@ def evaluate(
     method: MethodOption = Method.SCOPE,
     start: StartOption = NOTHING,
     passages: PassagesOption = None,
-    lessons: LessonsOption = None,
+    notes: NotesOption = None,
     dictionary: DictionaryOption = None,
     min_a: MinAOption = MIN_APPEARANCES,
     min_i: MinIOption = MIN_GAIN,
@@ -126,9 +148,9 @@ def evaluate(
         return
     learner = Learner(
         method=method,
-        start=None if start == NOTHING else read_profile(_named(start)),
+        start=_start(start),
         passages=passages or (),
-        lessons=lessons,
+        notes=notes or (),
         dictionary=dictionary,
         min_a=min_a,
         min_i=min_i,
@@ -164,39 +186,29 @@ def explain(
     emit(explanation.explain(sys.stdin.read() if text == "-" else text, tagger), output, show.explanation)
 
 
-@app.command()
-def teach(
-    files: Annotated[list[Path], typer.Argument(help="Unlabelled notes: JSON Lines with a text field.")],
-    lessons: Annotated[Path, typer.Option("--output", "-o", help="A new file.")] = Path(
-        "context-lessons.json"
-    ),
-    model: Annotated[
-        str, typer.Option(help="A BERT-like model's name or folder.")
-    ] = "FacebookAI/roberta-base",
-    passages: PassagesOption = None,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-    store: StoreOption = None,
-    output: FormatOption = Format.TEXT,
-) -> None:
-    """Have a transformer mark unlabelled notes, for `learn --lessons`. Needs chartsift[train]."""
-    from chartsift.cli import context_output as show
-    from indexer.context.lessons import read_texts, write_lessons
-
-    if lessons.exists() or not lessons.parent.is_dir():
-        raise ChartsiftError(f"Cannot write {lessons}. Name a new file in a folder that exists.")
-    try:
-        from indexer.context.teacher import teach as make_lessons
-    except ImportError as error:
-        raise ChartsiftError("A teacher needs torch and transformers: install chartsift[train].") from error
-    made = make_lessons(read_texts(files), model, passages or (), show.progress)
-    write_lessons(made, lessons)
-    emit({"lessons": str(lessons), "sentences": len(made.passages)}, output, show.taught)
-
-
 def _named(profile: Path) -> Path:
     from indexer.context.profile import SHIPPED_PROFILE
 
     return SHIPPED_PROFILE if profile == SHIPPED else profile
+
+
+def _start(start: Path | None) -> "Profile | None":
+    from indexer.context.profile import read_profile
+
+    return read_profile(_named(start)) if start and start != NOTHING else None
+
+
+def _stored_labels(workspace: Path, store: str | None) -> "tuple[list[Mention], int]":
+    if not workspace.is_dir():
+        raise ChartsiftError(f"There is no workspace at {workspace}. Name yours with --workspace.")
+    with chartsift.Workspace(workspace, store) as opened:
+        fresh = opened.labels.mentions()
+    if not fresh.mentions:
+        stale = f" ({fresh.stale:,} are of notes that have changed since)" if fresh.stale else ""
+        raise ChartsiftError(
+            f"{workspace} has no labels to learn from{stale}. Make some in `chartsift serve`."
+        )
+    return fresh.mentions, fresh.stale
 
 
 def _active(workspace: Path, store: str | None) -> Path:

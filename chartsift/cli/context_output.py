@@ -1,7 +1,6 @@
 """What the context commands print."""
 
 import shlex
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -13,6 +12,7 @@ if TYPE_CHECKING:
     from chartsift.cli.context import Learned
     from indexer.context.evaluation import Evaluation, Score
     from indexer.context.explanation import Explanation
+    from indexer.context.trial import Trial
 
 AXIS_COLOURS = {
     "negated": "red",
@@ -33,14 +33,33 @@ def learned(result: "Learned") -> None:
     for name in dict.fromkeys([*result.cues, *result.phrases]):
         cues = f", {counted(result.cues[name], 'cue')}" if name in result.cues else ""
         say(f"{name}: {counted(result.phrases.get(name, 0), 'phrase')} by information gain{cues}", indent=2)
+    if result.stale_labels:
+        say(f"Left out {counted(result.stale_labels, 'label')} of notes that have changed since.")
+    if result.trial:
+        _trial(result.trial)
+    elif result.mentions:
+        say(
+            "The mentions are too few, or from too few documents, to hold some back: this profile is untested."
+        )
     say(f"To use it: chartsift context activate {shlex.quote(result.profile)}")
 
 
-def taught(result: Mapping[str, object]) -> None:
-    say(f"Marked {result['sentences']:,} sentences.")
+def _trial(trial: "Trial") -> None:
+    say()
+    say(f"A trial that learned without {counted(trial.held_back, 'held-back mention')}, scored on them:")
+    table = Table("context", "labelled so", "active P", "R", "F", "new P", "R", "F", box=None)
+    for name, new in trial.new.contexts.items():
+        active = trial.active.contexts.get(name)
+        table.add_row(name, str(new.gold), *(_figures(active) if active else "---"), *_figures(new))
+    Console().print(table)
     say(
-        f"To use them: chartsift context learn --start nothing --lessons {shlex.quote(str(result['lessons']))}"
+        f"Right in every context: {trial.active.right:,} with the active profile, {trial.new.right:,} with the new."
     )
+    if trial.new.right < trial.active.right:
+        say(
+            "The new profile did worse. Unless the active one had learned these mentions, keep it and label more."
+        )
+    say()
 
 
 def evaluation(result: "Evaluation") -> None:

@@ -21,6 +21,7 @@ from indexer.context.tags import AXIS_COUNT
 
 EMBEDDING_WIDTH = 48
 LAYER_WIDTH = 48
+EMBEDDING_PACE = 0.3  # words that were learned from stay comparable with those that only have a vector
 
 
 class Batch(NamedTuple):
@@ -134,5 +135,6 @@ class Adam:
             rows = found.rows if name == "embeddings" else slice(None)
             mean = self._mean[name][rows] = 0.9 * self._mean[name][rows] + 0.1 * gradient
             square = self._square[name][rows] = 0.99 * self._square[name][rows] + 0.01 * gradient**2
-            values = self._weights[name][rows] * (1 - 0.03 * rate) - rate * mean / (np.sqrt(square) + 1e-3)
+            own = rate * EMBEDDING_PACE if name == "embeddings" else rate
+            values = self._weights[name][rows] * (1 - 0.03 * own) - own * mean / (np.sqrt(square) + 1e-3)
             self._weights[name][rows] = np.clip(values, -1.98, 1.98)

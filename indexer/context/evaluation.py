@@ -10,7 +10,7 @@ from indexer.context.learning import Learner
 from indexer.context.mentions import Mention, context_names
 from indexer.context.profile import Profile
 from indexer.context.tagger import Tagger
-from indexer.context.tokens import word_forms
+from indexer.context.tokens import Phrase, word_forms
 from indexer.context.verdict import Context, span_context
 from indexer.sections import AXES
 from ranker.errors import ChartsiftError
@@ -84,9 +84,7 @@ def paper_split(mentions: Sequence[Mention]) -> Split:
 
 def fold_splits(mentions: Sequence[Mention], folds: int, learner: Learner) -> Iterator[Split]:
     """Every mention is tested once. A sentence, and any copy of it, stays in one fold."""
-    keys = [
-        word_forms(m.text[sentence.start : sentence.end]) for m, sentence in learner.with_sentences(mentions)
-    ]
+    keys = sentence_keys(mentions, learner)
     sentences = sorted(set(keys))
     if not 2 <= folds <= len(sentences):
         raise ChartsiftError(
@@ -99,6 +97,11 @@ def fold_splits(mentions: Sequence[Mention], folds: int, learner: Learner) -> It
             [mention for mention, key in zip(mentions, keys, strict=True) if fold_of[key] != fold],
             [mention for mention, key in zip(mentions, keys, strict=True) if fold_of[key] == fold],
         )
+
+
+def sentence_keys(mentions: Sequence[Mention], learner: Learner) -> list[Phrase]:
+    """Equal for mentions in copies of one sentence."""
+    return [word_forms(m.text[start:end]) for m, (start, end, _) in learner.with_sentences(mentions)]
 
 
 def judge(profile: Profile, mentions: Sequence[Mention]) -> list[Judged]:
@@ -119,15 +122,20 @@ def judge(profile: Profile, mentions: Sequence[Mention]) -> list[Judged]:
     ]
 
 
+def context_scores(judged: Sequence[Judged]) -> dict[str, Score]:
+    names = dict.fromkeys(name for _, predicted in judged for name in predicted)
+    return {name: score((m.contexts[name], p[name]) for m, p in judged if name in p) for name in names}
+
+
 def summarize(judged: Sequence[Judged], protocol: str, retrieval_context: str | None) -> Evaluation:
     """Retrieval leaves out `retrieval_context`: by default negated, or else the first that was judged."""
-    names = list(dict.fromkeys(name for _, predicted in judged for name in predicted))
+    contexts = context_scores(judged)
+    names = list(contexts)
     if not names:
         raise ChartsiftError("The profile knows none of the contexts that these mentions are labelled with.")
     left_out = retrieval_context or ("negated" if "negated" in names else names[0])
     if left_out not in names:
         raise ChartsiftError(f"No mention was judged for {left_out}. Choose from {', '.join(names)}.")
-    contexts = {name: score((m.contexts[name], p[name]) for m, p in judged if name in p) for name in names}
 
     found: dict[str, dict[str, tuple[bool, bool]]] = defaultdict(dict)
     for mention, predicted in judged:

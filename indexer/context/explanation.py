@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from indexer.context.tagger import Tagger
-from indexer.context.verdict import Context, span_context
+from indexer.context.verdict import Context, span_contexts
 from indexer.words import find_words
 
 
@@ -34,13 +34,11 @@ class Explanation:
 
 def explain(text: str, tagger: Tagger) -> Explanation:
     annotation = tagger.annotate([text])[0]
+    starts = [start for start, _ in find_words(text)]
+    contexts = iter(span_contexts(text, annotation.scopes, [(start, start) for start in starts]))
     sentences = []
     for start, end, section in annotation.sentences:
-        scopes = [scope for scope in annotation.scopes if scope.start < end and start < scope.end]
-        words = [
-            (first, last, span_context(text, scopes, first, first))
-            for first, last in find_words(text, start, end)
-        ]
+        words = [(first, last, next(contexts)) for first, last in find_words(text, start, end)]
         runs = []
         for context, group in groupby(words, key=lambda word: word[2]):
             beyond_cues = [w for w in group if not any(cue.start <= w[0] < cue.end for cue in context.cues)]

@@ -36,8 +36,12 @@ def read_terms(path: Path) -> Iterator[str]:
 
 def medical_dictionary(terms: Iterable[str], cues: Iterable[Phrase]) -> frozenset[Phrase]:
     """The terms short enough to match a phrase. UMLS lists "no" and "family history", so cues are spared."""
-    spared = {part for cue in cues for part in _phrases(word_forms(" ".join(cue)))}
-    return frozenset(term for term in map(word_forms, terms) if 0 < len(term) <= LONGEST_PHRASE) - spared
+    listed = {word_forms(" ".join(cue)) for cue in cues}
+    short = {word_forms(term) for term in terms if len(term.split()) <= LONGEST_PHRASE}
+    medical = (
+        term for term in short if 0 < len(term) <= LONGEST_PHRASE and listed.isdisjoint(_phrases(term))
+    )
+    return frozenset(medical) - {part for cue in listed for part in _phrases(cue)}
 
 
 def learn_indicators(

@@ -8,25 +8,25 @@ from functools import cached_property
 from pathlib import Path
 
 from indexer.context.cues import indicated_cues, marked_cues, with_more
-from indexer.context.examples import Example, marked_example, mention_examples, passage_examples
-from indexer.context.features import tokenize
+from indexer.context.examples import Example, mention_examples, passage_examples
 from indexer.context.gain import icd_terms, learn_indicators, medical_dictionary, read_terms
 from indexer.context.layout import lay_out
-from indexer.context.lessons import Lessons, read_lessons
 from indexer.context.markup import BUNDLED_PASSAGES, read_passages
 from indexer.context.mentions import Mention
 from indexer.context.methods import MIN_APPEARANCES, MIN_GAIN, Method
 from indexer.context.network import Network
 from indexer.context.profile import SECTIONS_FILE, SHIPPED_PROFILE, Profile, axes_by_phrase
+from indexer.context.reach import LearnedScope
 from indexer.context.tokens import Phrase, PhraseFinder
 from indexer.context.training import Progress, Schedule, train, untrained
+from indexer.context.unlabelled import practice, read_texts, word_vectors
 from indexer.sections import AXES, Sections
 from indexer.sentences import Sentence, splitter_named
 from ranker.errors import ChartsiftError
 
 FROM_SCRATCH = Schedule(epochs=24, rate=0.006)
-WITH_LESSONS = Schedule(epochs=20, rate=0.006)
-REFINING = Schedule(epochs=3, rate=0.001)
+PRACTISING = Schedule(epochs=24, rate=0.005)
+REFINING = Schedule(epochs=3, rate=0.002)
 REHEARSED = 2500  # bundled passages that are mixed with a site's labels, so that the network forgets nothing
 
 
@@ -34,14 +34,14 @@ REHEARSED = 2500  # bundled passages that are mixed with a site's labels, so tha
 class Learner:
     """Learns profiles from mentions. What does not depend on the mentions is worked out once.
 
-    The scope network starts from the profile `start`. Without one it is first fitted to the passages, and to
-    a teacher's `lessons` if given.
+    The scope network starts from the profile `start`. Without one it is first fitted to the passages, with
+    the help of any unlabelled `notes`.
     """
 
     method: Method = Method.SCOPE
     start: Profile | None = None
     passages: Sequence[Path] = ()
-    lessons: Path | None = None
+    notes: Sequence[Path] = ()
     dictionary: Path | None = None
     sections_file: Path | None = None
     splitter: str | None = None
@@ -49,19 +49,26 @@ class Learner:
     min_i: float = MIN_GAIN
     progress: Progress = field(default=lambda message: None)
 
+    def __post_init__(self) -> None:
+        if self.notes and self.start:
+            raise ChartsiftError("Only a new network learns from --notes: give --start nothing too.")
+        if self.passages and self.method is Method.PAPER:
+            raise ChartsiftError("The paper's rule learns from mentions only: leave out --passages.")
+        splitter_named(self._splitter)  # a model that will not load fails now, not after training
+
     def learn(self, mentions: Sequence[Mention]) -> Profile:
-        if self.method is Method.PAPER and not mentions:
+        indicators = dict(self.start.indicators) if self.start else {}
+        if self.method is Method.PAPER and not (mentions or indicators):
             raise ChartsiftError(
                 "The paper's rule learns from tagged mentions. Give a JSON Lines file of them."
             )
-        indicators = dict(self.start.indicators) if self.start and self.method is Method.SCOPE else {}
         learned = {}
         if mentions:
             learned = learn_indicators(
                 self.with_sentences(mentions), self._dictionary, self.min_a, self.min_i
             )
         if self.method is Method.PAPER:
-            return Profile(self.method, self._sections, learned, {}, None, self._splitter)
+            return Profile(self.method, self._sections, learned or indicators, {}, None, self._splitter)
         cues = {
             name: with_more(listed, indicated_cues(learned.get(name, []), listed))
             for name, listed in self._cues.items()
@@ -107,15 +114,8 @@ class Learner:
         return list(passage_examples(passages, self._sections))
 
     @cached_property
-    def _lessons(self) -> Lessons:
-        return read_lessons(self.lessons) if self.lessons else Lessons({}, [])
-
-    @cached_property
-    def _taught(self) -> list[Example]:
-        return [
-            marked_example(tokenize(text, 0, len(text), section), scopes)
-            for text, section, scopes in self._lessons.statements
-        ]
+    def _notes(self) -> list[str]:
+        return read_texts(self.notes)
 
     @cached_property
     def _own(self) -> list[Example]:
@@ -123,9 +123,7 @@ class Learner:
 
     @cached_property
     def _cues(self) -> dict[str, list[Phrase]]:
-        known = (
-            self.start.cues if self.start and self.start.network else marked_cues(self._bundled, self._taught)
-        )
+        known = self.start.cues if self.start and self.start.cues else marked_cues(self._bundled, self._notes)
         own = sorted(
             {cue for example in self._own for cue in example.cues()}, key=lambda cue: (len(cue[1]), cue)
         )
@@ -143,7 +141,11 @@ class Learner:
     def _network(self) -> Network:
         if self.start and self.start.network:
             return self.start.network
-        marked = [*self._bundled, *self._own] * (2 if self._taught else 1)
-        schedule = WITH_LESSONS if self._taught else FROM_SCRATCH
-        start, cues = untrained(self._lessons.word_vectors), axes_by_phrase(self._cues)
-        return train(start, marked, self._taught, cues, schedule, self._stage("Learning"))
+        texts = self._notes
+        marked, cues = [*self._bundled, *self._own], axes_by_phrase(self._cues)
+        vectors = word_vectors([*texts, *(" ".join(e.tokens.written) for e in marked)]) if texts else {}
+        network = train(untrained(vectors), marked, [], cues, FROM_SCRATCH, self._stage("Learning"))
+        if not texts:
+            return network
+        unmarked = list(practice(texts, self._sections, LearnedScope(network, cues)))
+        return train(network, marked, unmarked, cues, PRACTISING, self._stage("Practising"))

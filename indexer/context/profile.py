@@ -1,7 +1,7 @@
 """A context profile, and the folder that holds one."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,6 +79,14 @@ def read_profile(folder: Path) -> Profile:
         raise ChartsiftError(
             f"The profile in {folder} is damaged ({error}). Restore it, or learn it again."
         ) from error
+
+
+def default_start(active: Profile) -> Profile:
+    """The shipped network, which has seen none of a site's labels, with the lists that the site may have edited."""
+    shipped = read_profile(SHIPPED_PROFILE)
+    return replace(
+        shipped, sections=active.sections, splitter=active.splitter, cues=active.cues or shipped.cues
+    )
 
 
 def check_destination(folder: Path) -> None:

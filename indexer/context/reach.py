@@ -6,8 +6,8 @@ from itertools import chain
 import numpy as np
 
 from indexer.context.decoding import decode
-from indexer.context.features import CUE_ROW, NO_CUE, Featurizer, Reading, Statement
-from indexer.context.network import AFTER_CUE, BEFORE_CUE, Floats, Indices, Network, Padding
+from indexer.context.features import CASE_ROW, CUE_ROW, NO_CASE, NO_CUE, Featurizer, Reading, Statement
+from indexer.context.network import AFTER_CUE, BEFORE_CUE, OUTSIDE, Floats, Indices, Network, Padding
 from indexer.context.tags import AXIS_COUNT, Scope
 from indexer.context.tokens import Phrase
 from indexer.sentences import LONGEST_SENTENCE
@@ -46,9 +46,19 @@ class LearnedScope:
             offsets = np.array(words[part])
             for numbers, padding, scores in self._scored(reading):
                 steps = ((reading.starts[padding.tokens] <= offsets[numbers]) & padding.real).sum(0) - 1
-                odds = np.exp(np.clip(scores[steps, :, :, np.arange(len(numbers))], -30, 30))
-                shares = odds / odds.sum(2, keepdims=True)
+                shares = _shares(scores[steps, :, :, np.arange(len(numbers))])
                 found[first + numbers] = shares[:, :, [AFTER_CUE, BEFORE_CUE]].swapaxes(1, 2)
+        return found
+
+    def doubts(self, statements: Sequence[Statement]) -> Floats:
+        """For each statement, the highest chance that one of its words is wrongly in or out of a scope."""
+        found = np.zeros(len(statements), np.float32)
+        for first in range(0, len(statements), _STATEMENTS_AT_ONCE):
+            reading = self._featurizer.read(statements[first : first + _STATEMENTS_AT_ONCE])
+            for numbers, padding, scores in self._scored(reading):
+                outside = _shares(scores)[:, :, OUTSIDE]
+                is_word = padding.real & (reading.features[CASE_ROW, padding.tokens] != NO_CASE)
+                found[first + numbers] = (np.minimum(outside, 1 - outside) * is_word[:, None]).max((0, 1))
         return found
 
     def _scored(self, reading: Reading) -> Iterator[tuple[Indices, Padding, Floats]]:
@@ -62,6 +72,13 @@ class LearnedScope:
             numbers, cued = cued[:count], cued[count:]
             padding = Padding(firsts[numbers], lengths[numbers])
             yield numbers, padding, self._network.scores(reading.features, padding)
+
+
+def _shares(scores: Floats) -> Floats:
+    """The probability of each role, which runs along the third dimension."""
+    odds: Floats = np.exp(np.clip(scores, -30, 30))
+    odds /= odds.sum(2, keepdims=True)
+    return odds
 
 
 def _batch_size(lengths: Indices) -> int:

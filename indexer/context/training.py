@@ -17,7 +17,7 @@ from indexer.context.variation import Variations
 Progress = Callable[[str], None]
 
 BATCH_SIZE = 48
-DROPOUT = 0.12
+DROPOUT = 0.2
 VARIED_SHARE = 0.6
 
 
@@ -38,36 +38,38 @@ def untrained(word_vectors: Mapping[str, Floats]) -> Network:
 def train(
     start: Network,
     marked: Sequence[Example],
-    taught: Sequence[Example],
+    practice: Sequence[Example],
     cues: Mapping[Phrase, int],
     schedule: Schedule,
     progress: Progress,
 ) -> Network:
     """A copy of `start` that knows the examples' words and is fitted to them. The same input gives the same.
 
-    Marked examples are few, so each epoch varies them anew. A teacher's are taken as they are.
+    Each epoch takes every marked example and as many of those for practice, and varies them anew.
     """
     chance = np.random.default_rng(0)
-    counts = Counter(word for example in [*marked, *taught] for word in example.forms)
+    counts = Counter(word for example in marked for word in example.forms)
     cue_words = frozenset(word for cue in cues for word in cue)
-    network = _extended(start, counts, {e.tokens.section for e in [*marked, *taught]}, cue_words, chance)
+    network = _extended(start, counts, {example.tokens.section for example in marked}, cue_words, chance)
     featurizer = Featurizer(network.vocabulary, cues)
-    variations = Variations([*marked, *taught], {cue[0] for cue in cues if len(cue) == 1})
+    variations = Variations([*marked, *practice], cues)
     # The network never sees the rest.
-    marked, taught = (
-        [e for e in own if featurizer.holds_cue(" ".join(e.tokens.written))] for own in (marked, taught)
-    )
-    rarity = np.array([0.04 + 0.5 / (1 + counts[word]) for word in network.vocabulary])
+    marked = [example for example in marked if featurizer.holds_cue(" ".join(example.tokens.written))]
+    drawn = min(len(marked), len(practice))
+    rarity = np.array([0.05 + 0.3 / (2 + counts[word]) for word in network.vocabulary])
     weights = network.weights
     optimiser = Adam(weights)
-    steps = schedule.epochs * -(-(len(marked) + len(taught)) // BATCH_SIZE)
+    steps = schedule.epochs * -(-(len(marked) + drawn) // BATCH_SIZE)
     step = 0
     for epoch in range(schedule.epochs):
         progress(f"epoch {epoch + 1} of {schedule.epochs}")
-        varied = [variations.of(example) if chance.random() < VARIED_SHARE else example for example in marked]
-        for batch in _batches([*varied, *taught], featurizer, chance):
+        examples = [*marked, *(practice[number] for number in chance.permutation(len(practice))[:drawn])]
+        varied = [
+            variations.of(example) if chance.random() < VARIED_SHARE else example for example in examples
+        ]
+        for batch in _batches(varied, featurizer, chance):
             step += 1
-            rate = schedule.rate * min(step / 50, 1.02 - step / steps)
+            rate = schedule.rate * min(30 * step / steps, 1.02 - step / steps)
             optimiser.step(gradients(weights, _blurred(batch, rarity, chance), DROPOUT, chance), rate)
     return Network(network.vocabulary, on_grid(weights))
 
@@ -89,6 +91,7 @@ def _extended(
     new = [name for name in wanted if name not in known]
     weights = {name: values.copy() for name, values in start.weights.items()}
     added = chance.normal(0, 0.02, (len(new), weights["embeddings"].shape[1])).astype(np.float32)
+    added[[not name.startswith("<") for name in new]] += weights["embeddings"][rows.UNKNOWN]
     weights["embeddings"] = np.vstack([weights["embeddings"], added])
     return Network([*start.vocabulary, *new], weights)
 

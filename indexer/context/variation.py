@@ -1,7 +1,7 @@
 """More examples from few: other findings in the same places, longer lists, and clauses joined together."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -18,20 +18,32 @@ _FUNCTION_WORDS = frozenset(
     """a an the he she it they there this that his her their which who but so is are was were be been has have
     had with to for in on at as by from now then also any all both please""".split()
 )
+_LINKS = [(";",), (",",), (",", "but"), (",", "and"), ("and",), ("but",), (".",), (",", "although")]
+_CONTRASTS = [
+    tuple(words.split())
+    for words in (
+        "but", "but has", "but does have", "but with", "but reports", "but there is", "however", "though has",
+        "except", "except for", "apart from", "other than", "aside from", "and reports", "and complains of",
+        "positive for", "admits to", "endorses", "despite",
+    )
+]  # fmt: skip
 _LONGEST_FINDING = 3
 _AFFIRMED = np.tile(np.arange(ROLE_COUNT) == OUTSIDE, (1, AXIS_COUNT, 1))
+_DENIED = np.eye(ROLE_COUNT, dtype=np.bool_)[[AFTER_CUE, *[OUTSIDE] * (AXIS_COUNT - 1)]]
 
 
 class Variations:
     """Findings are the short items of marked lists, such as "night sweats" in a list of denials."""
 
-    def __init__(self, examples: Sequence[Example], cue_words: set[str]) -> None:
+    def __init__(self, examples: Sequence[Example], cues: Iterable[Phrase]) -> None:
+        cue_words = {cue[0] for cue in cues if len(cue) == 1}
         self._chance = random.Random(0)
         self._known = {
             item for example in examples for item in _list_items(example) if cue_words.isdisjoint(item)
         }
         self._findings = sorted(self._known)
-        self._modifiers = sorted({item[0] for item in self._known if len(item) > 1})
+        self._modifiers = sorted({word for item in self._known for word in item[:-1]})
+        self._nouns = {item[-1] for item in self._known}
         self._clauses = [e for e in examples if e.forms[0] in _SUBJECTS and len(e.allowed) < 16]
 
     def of(self, example: Example) -> Example:
@@ -39,18 +51,40 @@ class Variations:
         for start, end in reversed(list(self._slots(example))):
             if chance.random() < 0.6:
                 example = self._refilled(example, start, end)
-        if example.tokens.written[-1] == "." and len(example.allowed) > 1:
-            draw = chance.random()
-            last = len(example.allowed) - 1
-            if draw < 0.15:
-                return _spliced(example, last, last + 1, (), _AFFIRMED[:0])
-            if draw < 0.3 and self._clauses:
-                clause = chance.choice(self._clauses)
-                link = chance.choice([(";",), (",",), (",", "but"), (",", "and"), ("and",), ("but",), (".",)])
-                words = (*link, clause.tokens.written[0].lower(), *clause.tokens.written[1:])
-                allowed = np.concatenate([*[_AFFIRMED] * len(link), clause.allowed])
-                return _spliced(example, last, last + 1, words, allowed)
+        if chance.random() < 0.5:
+            example = self._lengthened(example)
+        last = len(example.allowed) - 1
+        if example.tokens.written[last] != "." or not last:
+            return example
+        draw = chance.random()
+        if draw < 0.15:
+            return _spliced(example, last, last + 1, (), _AFFIRMED[:0])
+        if draw < 0.3 and self._clauses:
+            clause, link = chance.choice(self._clauses), chance.choice(_LINKS)
+            words = (*link, clause.tokens.written[0].lower(), *clause.tokens.written[1:])
+            allowed = np.concatenate([*[_AFFIRMED] * len(link), clause.allowed])
+            return _spliced(example, last, last + 1, words, allowed)
+        if draw < 0.42 and self._findings and (example.allowed[last - 1] == _DENIED).all():
+            words = (*chance.choice([(), (",",)]), *chance.choice(_CONTRASTS), *chance.choice(self._findings))
+            for _ in range(chance.randint(0, 2)):
+                words = (*words, chance.choice([",", "and"]), *chance.choice(self._findings))
+            return _spliced(example, last, last, words, np.repeat(_AFFIRMED, len(words), 0))
         return example
+
+    def _lengthened(self, example: Example) -> Example:
+        """With more words before a noun, in the noun's own roles."""
+        is_cue = example.allowed[:, :, CUE].any(1)
+        places = [
+            at for at, word in enumerate(example.forms) if at and word in self._nouns and not is_cue[at]
+        ]
+        if not (places and self._modifiers):
+            return example
+        at = self._chance.choice(places)
+        words = (
+            *self._chance.choices(self._modifiers, k=self._chance.randint(1, 3)),
+            example.tokens.written[at],
+        )
+        return _spliced(example, at, at + 1, words, np.repeat(example.allowed[at : at + 1], len(words), 0))
 
     def _slots(self, example: Example) -> Iterator[tuple[int, int]]:
         forms, start = example.forms, 0
@@ -64,7 +98,7 @@ class Variations:
     def _refilled(self, example: Example, start: int, end: int) -> Example:
         chance = self._chance
         words = chance.choice(self._findings)
-        if chance.random() < 0.3:
+        if self._modifiers and chance.random() < 0.2:
             words = (*chance.choices(self._modifiers, k=chance.randint(1, 3)), *words)
         forms, allowed = example.forms, example.allowed
         before_comma = forms[end : end + 1] == (",",) and (allowed[end] == allowed[start]).all()
