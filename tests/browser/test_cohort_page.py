@@ -183,3 +183,12 @@ def test_lists_and_saved_queries(serve, page, assert_accessible):
     button(page, "Delete watch").click()
     submit_dialog(page, "Delete")
     expect(page.get_by_text("No saved queries")).to_be_visible()
+
+
+def test_every_example_of_the_syntax_is_a_valid_query(site, page):
+    site.open(page, "cohort")
+    button(page, "Syntax").click()
+    examples = page.get_by_role("dialog").locator("code").all_text_contents()
+    counts = [site.workspace.cohort(example).patient_count for example in examples]
+    button(page.get_by_role("dialog"), examples[-1]).click()
+    expect(patient_count(page)).to_have_text(str(counts[-1]))

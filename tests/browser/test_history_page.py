@@ -79,7 +79,7 @@ def test_sentences_are_marked_in_words_and_placed_in_time(serve, page, assert_ac
     open_patient(page, "A")
     ask(page, "pneumothorax")
     page.keyboard.press("s")
-    expect(page.locator(".hit > .badge")).to_have_text(
+    expect(page.locator(".hit-marks > :first-child")).to_have_text(
         ["Family or other", "Uncertain", "Denied", "Supporting"]
     )
     expect(page.locator(".hit .cue")).to_contain_text(["brother", "Possible", "No"])
@@ -94,12 +94,21 @@ def test_sentences_are_marked_in_words_and_placed_in_time(serve, page, assert_ac
 
     page.keyboard.type("d2021-01-01\n")
     expect(page.get_by_text("2 later notes left out")).to_be_visible()
-    assert sorted(page.locator(".hit > .badge").all_inner_texts()) == ["Denied", "Supporting"]
+    assert sorted(page.locator(".hit-marks > :first-child").all_inner_texts()) == ["Denied", "Supporting"]
     page.keyboard.type("d2001-01-01\n")
     expect(page.get_by_text("No note is dated before the cut-off")).to_be_visible()
     page.keyboard.type("dsoon\n")
     expect(page.get_by_role("alert")).to_contain_text("before")
     expect(page.locator(".hit")).to_have_count(0)
+
+
+def test_a_sentence_copied_forward_shows_once_with_its_first_date(serve, page):
+    serve([STANCES[0], STANCES[0] | {"note_id": "n2", "date": "2022-02-02"}]).open(page)
+    open_patient(page, "A")
+    ask(page, "pneumothorax")
+    expect(page.locator(".hit")).to_contain_text("2× since Jan 2019")
+    expect(page.locator(".hit time")).to_have_text("2 Feb 2022")
+    expect(page.locator(".timeline .since")).to_be_visible()
 
 
 def test_highlights_are_exact_and_markup_stays_text(serve, page):

@@ -8,7 +8,7 @@ export const EXAMPLES = [
   ["pulmonary embolism", "Affirmed, in the patient, with its synonyms"],
   ["atrial fibrillation AND NOT warfarin", "AND, OR and NOT join patients, across all their notes"],
   ["family:cancer", "Also negated:, uncertain:, hypothetical:, historical:, current: and any:"],
-  ["effusion [section: impression, from: 2020]", "Limits: section, type, from, to, age, notes, days"],
+  ["effusion [section: findings, from: 2020]", "Limits: section, type, from, to, age, notes, days"],
   ['"heart failure"', "Exactly these words, with no synonyms"],
   ["cardiomyopath*", "Any ending"],
   ["nodule NEAR lobe", "In one sentence"],

@@ -6,7 +6,7 @@ import { bindKeys } from "../lib/keys.js";
 import { button, segmented } from "../ui/controls.js";
 import { correctMention } from "../ui/correction.js";
 import { cursor } from "../ui/cursor.js";
-import { announce, emptyState, notice } from "../ui/states.js";
+import { announce, emptyState } from "../ui/states.js";
 import { copyHit, hitRow } from "./hit-row.js";
 import { MARKS, markOf } from "./marks.js";
 import { timeline } from "./timeline.js";
@@ -45,7 +45,7 @@ export function evidenceView({ evidence, patient, before, top, source, more }) {
   }
 
   function groupView(group) {
-    const { diagnosis, hits, first, isUnfolded } = group;
+    const { hits, first, isUnfolded } = group;
     const shown = isUnfolded ? hits : first;
     const weak = shown.filter((hit) => hit.weak);
     const rest = hits.filter((hit) => !first.includes(hit));
@@ -64,8 +64,6 @@ export function evidenceView({ evidence, patient, before, top, source, more }) {
         rest.length > 0 &&
           button(isUnfolded ? "Show fewer" : `Show ${restName}`, toggle, { class: "quiet small push" }),
       ),
-      diagnosis.could_mean.length > 0 &&
-        notice("info", `This could mean ${diagnosis.could_mean.join(", or ")}. All were searched.`),
       hitList(shown.filter((hit) => !hit.weak)),
       weak.length > 0 && [h("p.divider", "Weak matches: the closest of the rest, and often unrelated"), hitList(weak)],
       shown.length >= top && button(`These are the best ${top}. Find more`, more, { class: "small more" }),

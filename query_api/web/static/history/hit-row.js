@@ -1,5 +1,5 @@
 import { h } from "../lib/dom.js";
-import { day } from "../lib/format.js";
+import { day, dayRange } from "../lib/format.js";
 import { copy } from "../ui/clipboard.js";
 import { stanceBadge } from "../ui/context.js";
 import { button } from "../ui/controls.js";
@@ -17,17 +17,15 @@ export function hitRow(hit, openSource) {
   const isPlainlyWeak = hit.weak && mark === "related";
   const badge = isPlainlyWeak ? h("span.badge", "Weak match") : stanceBadge(mark, MARKS[mark]);
   if (!isPlainlyWeak) badge.title = MEANINGS[mark];
-  const details = sourceLine(hit);
-  if (hit.matches.some((match) => match.context.historical)) details.append(h("span", "Historical"));
-  if (hit.copies > 1) details.append(h("span", `Written ${hit.copies} times${since(hit)}`));
+  const isHistorical = hit.matches.some((match) => match.context.historical);
   return h(
     "li.hit",
     { ondblclick: (event) => event.target.closest("button") || openSource(hit) },
-    badge,
+    h("div.hit-marks", badge, isHistorical && h("span.badge", "Historical"), hit.copies > 1 && copies(hit)),
     sentence(hit),
     h(
       "div.hit-foot",
-      details,
+      sourceLine(hit),
       h(
         "div.row-actions",
         button("Open note", () => openSource(hit), { class: "quiet small", key: "Enter" }),
@@ -38,6 +36,7 @@ export function hitRow(hit, openSource) {
   );
 }
 
-function since({ first_date }) {
-  return first_date ? ` since ${day(first_date)}` : "";
+function copies({ copies: count, first_date, last_date }) {
+  const title = `Written ${count} times: ${dayRange(first_date, last_date)}. The latest is cited.`;
+  return h("span.copies", { title }, `${count}×`, first_date && ` since ${day(first_date.slice(0, "2021-03".length))}`);
 }

@@ -27,6 +27,7 @@ export function timeline(lanes, { notes, before, choose }) {
   const share = (time) => Math.min(1, Math.max(0, (time - from) / (to - from)));
   const at = (time) => ({ left: `${100 * share(time)}%` });
   const markers = new Map();
+  const sinceFirstCopy = h("i.since");
 
   function marker(hits) {
     let turn = 0;
@@ -68,6 +69,11 @@ export function timeline(lanes, { notes, before, choose }) {
   function highlight(hit) {
     element.querySelector(".marker.current")?.classList.remove("current");
     markers.get(hit)?.classList.add("current");
+    sinceFirstCopy.remove();
+    if (!markers.has(hit) || hit.copies === 1) return;
+    const [first, last] = [hit.first_date, hit.date].map((date) => 100 * share(yearFraction(date)));
+    Object.assign(sinceFirstCopy.style, { left: `${first}%`, width: `${last - first}%` });
+    markers.get(hit).parentElement.prepend(sinceFirstCopy);
   }
 
   return { element, highlight };

@@ -31,8 +31,8 @@ export function openNote(place) {
   return dialog;
 }
 
-/** A note that is already at hand. Call `scrollToSpotlight` once it is on the page. @param {Place} place */
-export function noteViewer(note, place, actions) {
+/** @param {Place} place */
+function noteViewer(note, place, actions) {
   const isCited = place.start !== undefined;
   const hasChanged = isCited && place.text !== undefined && excerpt(note.text, place) !== place.text;
   const cited = isCited && !hasChanged ? place : null;
@@ -76,7 +76,7 @@ export function noteViewer(note, place, actions) {
   ];
 }
 
-export function scrollToSpotlight(region) {
+function scrollToSpotlight(region) {
   const text = region.querySelector(".note-text");
   const spotlight = region.querySelector(".spotlight");
   if (spotlight) text.scrollTop = spotlight.offsetTop - text.clientHeight / 3;
