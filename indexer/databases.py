@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from indexer.folder import PRIVATE_FILE
+from indexer.folder import PRIVATE_FILE, require_room
 from ranker.errors import ChartsiftError
 
 _BUSY_SECONDS = 60
@@ -30,6 +30,8 @@ def connected(path: Path) -> Iterator[sqlite3.Connection]:
 
 def rewrite(connection: sqlite3.Connection) -> None:
     """Leave no trace of deleted rows: not in a page's spare room, nor in the write-ahead log."""
+    path = Path(connection.execute("PRAGMA database_list").fetchone()[2])
+    require_room(path.parent, path.stat().st_size)
     connection.execute("VACUUM")
     (is_busy, *_) = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if is_busy:

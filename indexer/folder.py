@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from ranker.errors import ChartsiftError
 WORKSPACE_FORMAT = 1
 PRIVATE_FOLDER = 0o700
 PRIVATE_FILE = 0o600
+_RESERVE_BYTES, _RESERVE_SHARE = 100_000_000, 0.02
 _GLANCE_SECONDS = 1
 """Longer than `is_being_written` holds the lock."""
 
@@ -27,6 +29,17 @@ def write_record(path: Path, record: dict[str, Any]) -> None:
         draft.flush()
         os.fsync(draft.fileno())
     Path(draft.name).replace(path)
+
+
+def require_room(folder: Path, needed: int) -> None:
+    """Stop short of a full disk, on which searches would be refused for want of an audit entry."""
+    disk = shutil.disk_usage(folder)
+    wanted = needed + min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total)
+    if disk.total and disk.free < wanted:
+        raise ChartsiftError(
+            f"The disk of {folder} has {disk.free / 1e6:,.0f} MB free, and the next step needs {wanted / 1e6:,.0f}. "
+            "Make room and run the command again, which goes on from here."
+        )
 
 
 class WorkspaceFolder:

@@ -4,8 +4,10 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
 from indexer.databases import rewrite
+from indexer.folder import require_room
 from indexer.notes import Note
 from indexer.store.contract import Held, PreparedNote
 from indexer.store.sqlite_snapshot import stored_notes
@@ -15,11 +17,14 @@ _PAGE_NOTES = 2000
 _REMEMBERED_TOKENS = 100_000
 _LONGEST_LOG_PAGES = 50_000
 _LOG_WAIT_MILLISECONDS = 2000
+_BYTES_A_CHARACTER = 15
+"""A generous figure for the log and the file together."""
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 class SqliteWriter:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
+        self._folder = folder
         self._connection = connection
         self._execute = connection.execute
         self._in_vocabulary: set[str] = set()
@@ -58,6 +63,7 @@ class SqliteWriter:
         )
 
     def put(self, notes: Sequence[PreparedNote]) -> dict[str, str]:
+        require_room(self._folder, _BYTES_A_CHARACTER * sum(len(note.stored.note.text) for note in notes))
         fresh = set(" ".join(sentence for note in notes for sentence in note.tokens).split())
         fresh -= self._in_vocabulary
         with self._connection:

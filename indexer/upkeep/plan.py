@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 from indexer.codes import CodeRow
 from indexer.databases import connected
-from indexer.folder import PRIVATE_FILE
+from indexer.folder import PRIVATE_FILE, require_room
 from indexer.notes import NOTE_FIELDS, Note
 from indexer.patients import Patient
+
+_ROOM_AT_ONCE = 500_000
 
 
 class Fate(StrEnum):
@@ -36,7 +38,8 @@ class Entry(NamedTuple):
 
 
 class Plan:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
+        self._folder, self._room = folder, _ROOM_AT_ONCE
         self._execute = connection.execute
 
     def entries(self, keys: Sequence[str]) -> dict[str, Entry]:
@@ -49,6 +52,10 @@ class Plan:
         self._execute("INSERT OR REPLACE INTO ids VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *entry))
 
     def spool(self, note: Note) -> int | None:
+        self._room -= len(note.text)
+        if self._room < 0:
+            require_room(self._folder, _ROOM_AT_ONCE + len(note.text))
+            self._room = _ROOM_AT_ONCE
         fields = (getattr(note, field) for field in NOTE_FIELDS)
         return self._execute(
             "INSERT INTO spool VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", (note.key, *fields)
@@ -101,4 +108,4 @@ def empty_plan(folder: Path) -> Iterator[Plan]:
     path.touch(PRIVATE_FILE)
     with connected(path) as connection:
         connection.executescript(files("mappings").joinpath("plan.sql").read_text("utf-8"))
-        yield Plan(connection)
+        yield Plan(connection, folder)

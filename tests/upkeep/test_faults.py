@@ -10,6 +10,7 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from opensearchpy import OpenSearch
@@ -145,16 +146,28 @@ def test_a_truncated_file(workspace, tmp_path, second_night):
 
 def test_a_full_disk_under_sqlite(embedded, second_night):
     index(embedded, *FIRST)
-    night = export(embedded, SECOND)
+    night, size = export(embedded, SECOND), next(embedded.folder.glob("index/*.sqlite")).stat().st_size
     with searches_throughout(embedded):
         for method, arguments, options in (("index", [night], {"snapshot": True}), ("rebuild", [], {})):
-            for room in (10_000, 100_000):
+            for room in (10_000, size * 2 // 3):
                 assert (
                     call_in_child(embedded.folder, None, method, *arguments, room=room, **options) == REFUSED
                 )
             getattr(embedded, method)(*arguments, **options)
     assert contents(embedded, QUERIES) == second_night
     assert embedded.verify(night, snapshot=True).ok
+
+
+def test_a_load_stops_before_it_fills_the_disk(embedded, second_night, small_batches, monkeypatch):
+    def disk(free):
+        monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(total=10**12, free=free))
+
+    index(embedded, *FIRST)
+    with pytest.raises(ChartsiftError, match="has 90 MB free"):
+        index(embedded, *SECOND, snapshot=True, progress=lambda done: disk(90e6 if done > 10 else 1e9))
+    disk(1e9)
+    assert index(embedded, *SECOND, snapshot=True).unchanged == 18
+    assert contents(embedded, QUERIES) == second_night
 
 
 def test_a_full_disk_under_opensearch(opensearch_url, tmp_path, second_night, small_batches):
