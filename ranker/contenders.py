@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from ranker.baselines import baseline_matrix, check_baseline
 from ranker.embedding_cache import remembering
-from ranker.extras import require_train_extra
 from ranker.interface import Question, Scores
 from ranker.loading import load_ranker
 from ranker.manifest import ATTENTION_FILE
@@ -88,9 +88,8 @@ class Model:
 
     @cached_property
     def _predictor(self) -> "Predictor | None":
-        if not (self._folder / ATTENTION_FILE).exists():
+        if not ((self._folder / ATTENTION_FILE).exists() and find_spec("torch")):
             return None
-        require_train_extra("Future-code prediction", "torch")
         from ranker.training.prediction import Predictor
 
         return Predictor(self._folder)

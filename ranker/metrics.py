@@ -111,5 +111,5 @@ def _dcg(gains: Numbers) -> float:
 def top_sentences(scores: Numbers, sentences: Sequence[str]) -> list[int]:
     """Ties go by a hash of the text. In the record's order, TF-IDF's zeros would be a run that unblinds it."""
     lots = [zlib.crc32(sentence.encode(errors="replace")) for sentence in sentences]
-    best: list[int] = np.lexsort((lots, -scores))[:TOP].tolist()
+    best: list[int] = np.lexsort((np.array(lots), -scores))[:TOP].tolist()
     return best

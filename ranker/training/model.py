@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
@@ -12,7 +13,14 @@ from torch.nn.utils.rnn import pad_sequence
 from ranker.compact import SHIPPED_RANKER
 from ranker.extras import require_train_extra
 from ranker.interface import Question
-from ranker.manifest import ATTENTION_FILE, MANIFEST_FILE, QueryEmbedding, read_manifest, update_manifest
+from ranker.manifest import (
+    ATTENTION_FILE,
+    MANIFEST_FILE,
+    QueryEmbedding,
+    damaged,
+    read_manifest,
+    update_manifest,
+)
 from ranker.query_embeddings import load_indicators, path_text, save_indicators
 from ranker.settings import COMPACT, Settings
 from ranker.training.attention import Attended, Attention
@@ -85,11 +93,23 @@ def _encode_once(encode: Any, groups: Sequence[Sequence[str]]) -> Tensor:
     return nn.functional.embedding(places.to(vectors.device), vectors)
 
 
-def starting_encoder(settings: Settings, sample: Sequence[str], device: torch.device) -> Any:
+def starting_model(
+    settings: Settings, categories: Sequence[str], sample: Sequence[str], device: torch.device
+) -> EvidenceModel:
     """`sample` holds texts like those it will be trained on."""
     folder = SHIPPED_RANKER if settings.encoder == COMPACT else Path(settings.encoder)
-    if (folder / MANIFEST_FILE).exists():
-        return _load_encoder(folder)
+    is_trained = (folder / MANIFEST_FILE).exists()
+    try:
+        encoder = _load_encoder(folder) if is_trained else _new_transformer(settings, sample, device)
+        model = EvidenceModel(encoder, settings.query, categories)
+        if (folder / ATTENTION_FILE).exists():
+            model.attention.load_state_dict(load_file(folder / ATTENTION_FILE))
+    except (OSError, LookupError, SafetensorError) as error:
+        raise damaged(folder) from error
+    return model.to(device)
+
+
+def _new_transformer(settings: Settings, sample: Sequence[str], device: torch.device) -> Any:
     encoder = _transformer_class().pretrained(settings.encoder, settings.pooling).to(device)
     if settings.keep_similarities:
         encoder.add_principal_projection(settings.dimensions, sample)

@@ -21,7 +21,7 @@ from ranker.site_calibration import calibrate_on
 from ranker.training.checkpoint import Checkpoint
 from ranker.training.device import best_device, precision_on
 from ranker.training.loop import History, Progress, fit
-from ranker.training.model import EvidenceModel, starting_encoder
+from ranker.training.model import EvidenceModel, starting_model
 
 PROJECTION_SAMPLE = 2_000
 
@@ -59,8 +59,7 @@ def train_model(dataset: Dataset, settings: Settings, out: Path, progress: Progr
     questions = [dataset.hierarchy.question(node) for node in sampler.categories.tolist()]
     torch.manual_seed(settings.seed)
     sample = _sample(dataset, [question.description for question in questions], settings.seed)
-    encoder = starting_encoder(settings, sample, device)
-    model = EvidenceModel(encoder, settings.query, [path_text(question) for question in questions]).to(device)
+    model = starting_model(settings, [path_text(question) for question in questions], sample, device)
 
     checkpoint = Checkpoint(checkpoint_of(out), _fingerprint(dataset, settings))
     try:

@@ -107,6 +107,13 @@ def test_the_papers_preset_fine_tunes_every_layer_into_64_dimensions(dataset, en
     assert load_ranker(tmp_path / "after").embed(["weak arm"]).shape == (1, 64)
 
 
+def test_training_can_go_on_from_a_trained_model(dataset, settings, tmp_path):
+    train(dataset, settings, tmp_path / "first")
+    train(dataset, Settings(str(tmp_path / "first"), epochs=0, seed=1), tmp_path / "second")
+
+    assert weights(tmp_path / "second") == weights(tmp_path / "first")
+
+
 def test_an_indicator_model_refuses_free_text(dataset, settings, tmp_path):
     train(dataset, replace(settings, query=QueryEmbedding.INDICATOR, epochs=0), tmp_path / "model")
     ranker = load_ranker(tmp_path / "model")
