@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
-from indexer.context.tags import Scope, span_axes, word_tags
+from indexer.context.tags import AXIS_COUNT, Axis, Scope, span_axes, word_tags
 from indexer.context.verdict import Context, span_context
 from indexer.notes import StoredNote
 from indexer.stem_codes import CodedSentences, stem_code
-from indexer.terms import ContextFilter, Phrase, Term
+from indexer.surroundings import is_shouted_word, written_sign
+from indexer.terms import Phrase, Slot, Term
 from indexer.tokens import forms_of, scopes_by_sentence
 from indexer.words import WORD
 
@@ -58,7 +60,7 @@ class TaggedSentence:
         """The spans of all the term's phrases, or none unless each phrase is there."""
         if term.section is not None and term.section != self.section:
             return []
-        found = [list(self._occurrences(phrase, term.context)) for phrase in term.phrases]
+        found = [list(self._occurrences(phrase, term)) for phrase in term.phrases]
         return sorted({span for spans in found for span in spans}) if all(found) else []
 
     def find_longest(self, terms: Iterable[Term]) -> list[Span]:
@@ -70,14 +72,40 @@ class TaggedSentence:
                 spans.append(span)
         return spans
 
-    def _occurrences(self, phrase: Phrase, context: ContextFilter) -> Iterator[Span]:
+    def _occurrences(self, phrase: Phrase, term: Term) -> Iterator[Span]:
         opens = phrase[0].accepts
         for first in range(len(self.forms) - len(phrase) + 1):
-            if opens(self.forms[first]):
+            if opens(self.forms[first]) and self._has_at(first, phrase):
                 span = Span(first, first + len(phrase) - 1)
-                pairs = zip(phrase, self.forms[first : span.last + 1], strict=True)
-                if all(slot.accepts(forms) for slot, forms in pairs) and context.accepts(self.axes(span)):
+                # The minus of "PR (-)" is a cue, and one inside the phrase that asks for it.
+                inside = Axis.NEGATED.value << AXIS_COUNT if phrase[-1].sign == "-" else 0
+                axes = span_axes(self.tags[first], self.tags[span.last] & ~inside)
+                if term.context.accepts(axes) and not any(
+                    self._runs_on_as(span, lookalike) for lookalike in term.lookalikes
+                ):
                     yield span
+
+    def _has_at(self, first: int, phrase: Phrase) -> bool:
+        return all(self._fills(position, slot) for position, slot in enumerate(phrase, first))
+
+    def _fills(self, position: int, slot: Slot) -> bool:
+        if not slot.accepts(self.forms[position]):
+            return False
+        if slot.sign:
+            return slot.sign == written_sign(self.stored.note.text, self.offsets[position][1], self.end)
+        if slot.is_also_grammar:
+            return not is_shouted_word(self.text, *(offset - self.start for offset in self.offsets[position]))
+        return True
+
+    def _runs_on_as(self, span: Span, phrase: Phrase) -> bool:
+        """Whether the span shares words with this phrase, which reaches beyond it with no punctuation."""
+        text, length = self.stored.note.text, len(phrase)
+        for first in range(max(0, span.first - length + 1), min(span.last, len(self.forms) - length) + 1):
+            if (first < span.first or first + length - 1 > span.last) and self._has_at(first, phrase):
+                gaps = (text[a[1] : b[0]] for a, b in pairwise(self.offsets[first : first + length]))
+                if all(gap in ("", "-", "‐", "‑") or gap.isspace() for gap in gaps):
+                    return True
+        return False
 
 
 class TaggedNote:

@@ -17,6 +17,9 @@ _IRREGULAR_PAIRS = """
     sequestra:sequestrum sera:serum sputa:sputum swollen:swell teeth:tooth testes:testis tore:tear
     torn:tear varices:varix viscera:viscus women:woman
     akis:aki amis:ami lrtis:lrti mris:mri nstemis:nstemi ppis:ppi ssris:ssri stemis:stemi stis:sti
+    artefact:artifact chiaris:chiari corpora:corpus crises:crisis fainted:fainting fanconis:fanconi
+    fornices:fornix hydrosalpinges:hydrosalpinx kaposis:kaposi laboured:labored lice:louse
+    mycobacteria:mycobacterium parametria:parametrium ptoses:ptosis retinacula:retinaculum stigmata:stigma
     mis:mi pes:pe uris:uri urtis:urti utis:uti
 """
 _IRREGULAR = dict(pair.split(":") for pair in _IRREGULAR_PAIRS.split())
@@ -26,6 +29,7 @@ _WHOLE_WORDS = """
     aids ards burning clubbing crps cupping dressing evening fasting graves hearing lens lining marked mini
     nursing pcos pitting pons pots sids sirs spotting staging stroking tearing wasting
     apls hlhs mods pres pudding vats
+    aide confusing fainting labored leading matted ovale paste severe sobbed sobbing straining suds united
 """
 _WHOLE = frozenset(_WHOLE_WORDS.split())
 
@@ -46,7 +50,7 @@ _PLURALS = _rules(
 )
 _SPELLINGS = _rules(
     ("[ao]+e(?=.)", "e"),
-    ("(?<=..)our$", "or"),
+    ("(?<=..)our(?=$|al$|ation$|less$|abl[ey]$)", "or"),
     ("(?<=[btv])re$", "er"),
     ("(?<=[iy])z(?=e$|ation$|er$)", "s"),
     ("leuc(?=[eo])", "leuk"),

@@ -1,6 +1,6 @@
 """What a store can be asked for: phrases that share a sentence, each in a wanted context."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
@@ -25,6 +25,10 @@ class Slot:
     compare: Compare
     value: str
     needs_capitals: bool = False
+    sign: str = ""
+    """A "+", "-" or "&" that must follow it."""
+    is_also_grammar: bool = False
+    """As "ALL" is, which capitals do not set apart in a sentence that is all capitals."""
 
     def accepts(self, forms: Forms) -> bool:
         if self.needs_capitals and not forms.capitals:
@@ -52,6 +56,22 @@ class Term:
     """All must occur in one sentence, in any order. They may overlap."""
     context: ContextFilter
     section: str | None = None
+    lookalikes: tuple[Phrase, ...] = ()
+    """Longer phrases inside which it does not count."""
+
+    @cached_property
+    def loosened(self) -> "Term":
+        """Without all that only a note's text can tell. A store is asked for nothing stricter."""
+        phrases = (tuple(replace(s, sign="", is_also_grammar=False) for s in each) for each in self.phrases)
+        ends_in_minus = any(phrase[-1].sign == "-" for phrase in self.phrases)
+        return Term(tuple(phrases), ContextFilter() if ends_in_minus else self.context, self.section)
+
+    @cached_property
+    def doubts(self) -> list["Term"]:
+        """A note that has the loosened term, and none of these, has this one."""
+        if self.loosened.phrases != self.phrases:
+            return [self.loosened]
+        return [Term((phrase,), ContextFilter(), self.section) for phrase in self.lookalikes]
 
     @cached_property
     def stems(self) -> list[str]:

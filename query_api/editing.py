@@ -49,7 +49,7 @@ def check(query: str, thesaurus: Thesaurus) -> Check:
         criterion = parse(query)
     except QueryError as error:
         return Check(None, [], Fault(error.reason, error.position))
-    expansions = (expand(words, m.limits, thesaurus) for m in mentions(criterion) for words in m.near)
+    expansions = (expand(words, m, thesaurus) for m in mentions(criterion) for words in m.near)
     return Check(str(criterion), list({repr(each): each for each in expansions}.values()), None)
 
 

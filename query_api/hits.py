@@ -5,7 +5,7 @@ from typing import Any
 
 from indexer.context.verdict import Context
 from indexer.matching import Span, TaggedSentence
-from ranker.errors import ChartsiftError
+from query_api.arguments import check_whole
 
 MAX_TOP = 100_000
 
@@ -53,5 +53,4 @@ def hit_fields(sentence: TaggedSentence, score: float, spans: list[Span]) -> dic
 
 
 def check_top(top: int) -> None:
-    if not 0 <= top <= MAX_TOP:
-        raise ChartsiftError(f"top must be from 0 to {MAX_TOP:,}.")
+    check_whole("top", top, 0, MAX_TOP)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Sequence
 from datetime import date
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.dates import DateError, parse_date
@@ -11,6 +10,7 @@ from indexer.index import Index
 from indexer.notes import DEFAULT_SOURCE
 from query_api.access.roles import Viewer, local_viewer
 from query_api.access.users import Users
+from query_api.arguments import as_path, as_texts
 from query_api.audit.trail import Trail
 from query_api.audit.writing import Entry
 from query_api.cohort.evaluation import Cohort, Evaluation
@@ -89,10 +89,11 @@ class Queries:
         replace: bool = False,
     ) -> Export:
         """Write patients, mentions or OMOP note_nlp rows. A `saved` query's patients come with their verdicts."""
-        check_destination(Path(path), replace)
-        with self.desk.audited("export", query=query, saved=saved, rows=rows, file=Path(path).name) as entry:
+        path = as_path(path)
+        check_destination(path, replace)
+        with self.desk.audited("export", query=query, saved=saved, rows=rows, file=path.name) as entry:
             return self.desk.read(
-                lambda sources: write_export(self._table(sources, query, rows, saved, entry), Path(path))
+                lambda sources: write_export(self._table(sources, query, rows, saved, entry), path)
             )
 
     def frame(
@@ -122,7 +123,7 @@ class Queries:
         ranker: str = ATTENTION,
     ) -> Evidence:
         """One patient's sentences that bear on a diagnosis, or on each of a list, from notes before a date."""
-        patient_id, asked = str(patient_id), [query] if isinstance(query, str) else list(query)
+        patient_id, asked = str(patient_id), as_texts("A diagnosis", query)
         with self.desk.audited("evidence", [patient_id], query=asked, before=before):
             cutoff = _cutoff(before)
             record = self.desk.read(lambda sources: Record(sources, patient_id, cutoff))

@@ -68,8 +68,10 @@ def show_reading(reading: "Reading", heading: str) -> None:
     for term in reading.searched:
         if term.capitals_only:
             say(plain(f"{term.typed}: in capitals only", "dim"))
+        respelled = [each for each in term.spellings if each.replace("-", "") != term.typed.replace("-", "")]
         lists = {
-            "also searched": term.also,
+            "also searched": term.also + respelled,
+            "not counted within": term.not_within,
             "not searched, as ambiguous": term.offered,
             "turned off": term.turned_off,
         }

@@ -14,6 +14,7 @@ from ranker.icd import equivalents, icd9_between, to_icd10
 
 _SYSTEMS = {"code": None, "icd9": System.ICD9, "icd10": System.ICD10}
 _SHORT_PREFIX = re.compile(r"[A-Z]\d?(?=\*$)", re.IGNORECASE)
+_ANY_ENDING = re.compile(r"\*$|\.x{1,2}$", re.IGNORECASE)
 
 
 class CodeEvent(NamedTuple):
@@ -46,8 +47,7 @@ def select_codes(
         if selection.codes or _exists(*ranges[0]):
             return selection
     for hierarchy in filter(None, (own_hierarchy(), icd10_tree())):
-        if (node := hierarchy.named(criterion.code.text)) is not None:
-            under = {hierarchy.nodes[each].code for each in hierarchy.subtree(node)}
+        if under := _codes_under(hierarchy, criterion.code.text):
             return _in_icd10(recorded, under.__contains__)
     raise fault('This is no ICD code, range or title. Write it like I63, I60-I69 or "Cerebral infarction".')
 
@@ -61,11 +61,16 @@ def code_events(database: sqlite3.Connection, codes: list[Code]) -> list[CodeEve
     return list(map(CodeEvent._make, rows))
 
 
+def _codes_under(hierarchy: Hierarchy, name: str) -> set[str | None]:
+    node = hierarchy.named(name)
+    return set() if node is None else {hierarchy.nodes[each].code for each in hierarchy.subtree(node)}
+
+
 def _ranges(text: str, system: System | None) -> list[tuple[System, str, str]]:
     """Each reading of the text as a first and last code, of which the last includes all under it."""
     if system is not System.ICD9 and (prefix := _SHORT_PREFIX.match(text)):
         return [(System.ICD10, prefix[0].upper(), prefix[0].upper())]
-    ends = [end.strip().removesuffix("*") for end in re.split("[-–]", text, maxsplit=1)]
+    ends = [_ANY_ENDING.sub("", end.strip()) for end in re.split("[-–]", text, maxsplit=1)]
     firsts, lasts = readings(ends[0], system), readings(ends[-1], system)
     firsts = (
         [code for code in firsts if _exists(code.system, code.text, code.text)] if len(firsts) > 1 else firsts
@@ -87,7 +92,9 @@ def _exists(system: System, first: str, last: str) -> bool:
 
 def _in_range(recorded: list[Code], system: System, first: str, last: str) -> Selection:
     if system is System.ICD10:
-        return _in_icd10(recorded, lambda code: _between(code, first, last))
+        # A block holds codes that sort outside it, as M05-M14 holds M1A.
+        under = set() if first == last else _codes_under(icd10_tree(), f"{first}-{last}")
+        return _in_icd10(recorded, lambda code: _between(code, first, last) or code in under)
     successors = {code for member in icd9_between(first, last) for code in equivalents(member)}
     belongs = {System.ICD9: lambda code: _between(code, first, last), System.ICD10: successors.__contains__}
     return Selection([code for code in recorded if belongs[code.system](code.text)], [])

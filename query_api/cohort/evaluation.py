@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from indexer.matching import Span, TaggedNote, TaggedSentence, TermFinder
@@ -11,7 +11,7 @@ from indexer.store.snapshot import NoteHeader
 from query_api.cohort.leaves import Leaves
 from query_api.cohort.links import Event, frequent, partnered, reversed_link
 from query_api.cohort.misreadings import check_reading
-from query_api.cohort.sources import Sources
+from query_api.cohort.sources import Sources, header_of
 from query_api.language.parser import parse
 from query_api.language.tree import (
     Age,
@@ -94,6 +94,12 @@ class Evaluation:
                 return set().union(*map(self.satisfying, criterion.operands))
         return {event.patient_id for event in self._found(criterion)}
 
+    def in_context(self, mention: Mention, context: str) -> Mention:
+        """The very same words, narrower terms included, in another context."""
+        plain = replace(mention, contexts=(context,))
+        explicit = replace(plain, limits=replace(mention.limits, narrower=mention.takes_narrower))
+        return plain if self._leaves.expansions(plain) == self._leaves.expansions(explicit) else explicit
+
     @cached_property
     def wanted(self) -> list[Criterion]:
         """The parts whose notes and codes count for a patient rather than against."""
@@ -116,8 +122,8 @@ class Evaluation:
         terms = {mention: self._leaves.terms(mention) for part in self.wanted for mention in mentions(part)}
         everything = [term for own in terms.values() for term in own]
         finders = {mention: TermFinder(own) for mention, own in terms.items()}
-        for stored in self.sources.snapshot.notes_matching(everything, patients):
-            header = NoteHeader._make(getattr(stored.note, field) for field in NoteHeader._fields)
+        for stored in self.sources.notes(everything, patients):
+            header = header_of(stored.note)
             tagged, codes = TaggedNote(stored), CodedSentences(stored.stem_codes)
             found: dict[int, dict[Mention, list[Span]]] = defaultdict(dict)
             for mention, finder in finders.items():

@@ -14,6 +14,7 @@ from query_api.cohort.links import Event
 from query_api.cohort.sources import Sources
 from query_api.language.contexts import context_filter
 from query_api.language.errors import QueryError, choices
+from query_api.language.phrases import phrase_of
 from query_api.language.tree import Age, Coded, Limits, Listed, Mention, Name, Sex
 from query_api.periods import falls_within, is_aged
 from query_api.synonyms.expansion import Expansion, expand
@@ -25,7 +26,7 @@ class Leaves:
     def __init__(self, sources: Sources, query: str) -> None:
         self._sources, self._query = sources, query
         self._terms: dict[Mention, list[Term]] = {}
-        self._expand = cache(lambda words, limits: expand(words, limits, sources.thesaurus))
+        self._expand = cache(lambda words, mention: expand(words, mention, sources.thesaurus))
         self.notices: dict[str, None] = {}
         self.undated: set[Event] = set()
         """Matches that a date condition had to leave out, for want of a date precise enough."""
@@ -35,7 +36,7 @@ class Leaves:
         self.notices[text] = None
 
     def expansions(self, mention: Mention) -> list[Expansion]:
-        return [self._expand(words, mention.limits) for words in mention.near]
+        return [self._expand(words, mention) for words in mention.near]
 
     def terms(self, mention: Mention) -> list[Term]:
         """The mention is there wherever any of these is."""
@@ -49,8 +50,9 @@ class Leaves:
                 reason = f"With its synonyms this is over {MAX_VARIANTS:,} searches. Quote some of its words."
                 raise QueryError(reason, self._query, mention.near[0].position)
             context = context_filter(mention.contexts)
+            lookalikes = tuple(phrase_of(t) for each in self.expansions(mention) for t in each.not_within)
             self._terms[mention] = [
-                Term(each, context, name) for each in product(*phrases) for name in sections
+                Term(each, context, name, lookalikes) for each in product(*phrases) for name in sections
             ]
         return self._terms[mention]
 

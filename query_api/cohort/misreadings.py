@@ -7,22 +7,23 @@ from query_api.cohort.leaves import Leaves
 from query_api.cohort.sources import Sources
 from query_api.language.errors import QueryError
 from query_api.language.tree import Criterion, Limits, Mention, Words, mentions
+from query_api.synonyms.thesaurus import Thesaurus
 
 _OPERATOR_LOOKALIKE = re.compile(
     r"(?<![\w-])(?:and|or|not|near|before|after|same (?:note|encounter)|within \d+)(?![\w-])|[,;]",
     re.IGNORECASE,
 )
+_LIST_JOINT = re.compile(r" (?:(?:and|but) not|and|not) |[,;] ", re.IGNORECASE)
 _PASTED_CUES = {
     "negated": r"no(?: (?:evidence|signs?|history) of)?|denies|denied|without|negative for|nil",
     "family": r"family history of|fhx?(?: of)?",
     "historical": r"history of|hx of|h/o",
     "uncertain": r"possible|probable|suspected|rule out|r/o|\?",
 }
-_SIGN = re.compile(r"(?<=[^\W_])[-+](?=\s|$)|[<>≤≥]")
 
 
 def check_reading(query: str, criterion: Criterion, sources: Sources, leaves: Leaves) -> None:
-    """A doubtful phrase gets a notice. If no note has it, in any context, it is an error instead."""
+    """A doubtful phrase gets a notice. If it lists findings, or no note has it, it is an error instead."""
 
     def is_anywhere(words: Words, limits: Limits) -> bool:
         anywhere = Mention((words,), ("any",), Limits(without=limits.without, synonyms=limits.synonyms))
@@ -30,13 +31,14 @@ def check_reading(query: str, criterion: Criterion, sources: Sources, leaves: Le
 
     for mention in mentions(criterion):
         for words in mention.near:
-            if sign := _SIGN.search(words.written):
-                leaves.notice(f"The {sign[0]} in {words} is not searched for: only words and numbers are.")
-            doubt = None if words.quoted or sources.thesaurus.knows(words.written) else _doubt(words)
-            if doubt and not is_anywhere(words, mention.limits):
-                reason = (
-                    f"No note has this as one phrase. {doubt[1]} To search for the phrase, put it in quotes."
+            if words.phrase[0].is_also_grammar and (count := sources.refuted_count(leaves.terms(mention))):
+                leaves.notice(
+                    f"Notes left out because {words} reads as a plain word in text that is all capitals: "
+                    f"{count:,}. In quotes, it finds them too."
                 )
+            doubt = None if words.quoted or sources.thesaurus.knows(words.written) else _doubt(words)
+            if doubt and (_is_a_list(words, sources.thesaurus) or not is_anywhere(words, mention.limits)):
+                reason = f"This would be read as one phrase. {doubt[1]} To search for the phrase, put it in quotes."
                 raise QueryError(reason, query, words.position + doubt[0])
             if doubt:
                 leaves.notice(f'"{words.written}" was read as one phrase. {doubt[1]}')
@@ -54,6 +56,12 @@ def _check_turned_off(criterion: Criterion, leaves: Leaves) -> None:
         )
         if not any(expansion.turned_off for mention in alone for expansion in leaves.expansions(mention)):
             leaves.notice(f"without: {name} turned nothing off, since no term expands to it.")
+
+
+def _is_a_list(words: Words, thesaurus: Thesaurus) -> bool:
+    """Some note is bound to say "diabetes and hypertension", and yet the two were meant apart."""
+    items = _LIST_JOINT.split(words.written)
+    return " or " in words.written.lower() or (len(items) > 1 and any(map(thesaurus.knows, items)))
 
 
 def _doubt(words: Words) -> tuple[int, str] | None:

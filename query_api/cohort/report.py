@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from indexer.store.snapshot import NoteHeader
+from query_api.arguments import as_texts, check_whole
 from query_api.cohort.codes import CodeEvent
 from query_api.cohort.evaluation import Cohort, Evaluation
 from query_api.cohort.links import Event, by_patient
 from query_api.hits import Hit, hit_fields
 from query_api.language.tree import And, Criterion, Mention, Not, mentions
-from ranker.errors import ChartsiftError
 
 MAX_PAGE = 1000
 SENTENCES_PER_PATIENT = 50
@@ -76,9 +76,9 @@ class Report(Cohort):
 
 
 def report(evaluation: Evaluation, limit: int, offset: int, only: Collection[str] | None) -> Report:
-    if not 0 <= limit <= MAX_PAGE or offset < 0:
-        raise ChartsiftError(f"A page has 0 to {MAX_PAGE:,} patients, from an offset of 0 or more.")
-    chosen = evaluation.patients if only is None else evaluation.patients.intersection(only)
+    check_whole("The number of patients to show", limit, 0, MAX_PAGE)
+    check_whole("offset", offset, 0)
+    chosen = evaluation.patients if only is None else evaluation.patients.intersection(as_texts("only", only))
     return Report(
         **vars(evaluation.cohort()),
         attrition=attrition(evaluation),
@@ -119,10 +119,11 @@ def _all_support(evaluation: Evaluation) -> set[Event]:
 
 def _term_report(evaluation: Evaluation, mention: Mention) -> TermReport:
     matched = evaluation.satisfying(mention)
-    kept_out = evaluation.satisfying(replace(mention, contexts=("any",))) - matched
+    kept_out = evaluation.satisfying(evaluation.in_context(mention, "any")) - matched
     reasons = []
-    for context in _OTHER_CONTEXTS if kept_out else ():
-        instead = replace(mention, contexts=(context,))
+    others = _OTHER_CONTEXTS + ("historical",) * ("current" in mention.contexts)
+    for context in others if kept_out else ():
+        instead = evaluation.in_context(mention, context)
         if count := len(kept_out & evaluation.satisfying(instead)):
             reasons.append(KeptOut(context, count, str(And((instead, Not(mention))))))
     return TermReport(str(mention), len(matched), len(kept_out), reasons)

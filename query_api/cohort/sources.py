@@ -2,15 +2,19 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 
 from indexer.context.tagger import Tagger
 from indexer.databases import Database
 from indexer.index import Index
+from indexer.matching import TaggedNote, TermFinder
 from indexer.models import kept_tagger
+from indexer.notes import Note, StoredNote
 from indexer.patients import PatientTable, PatientView
+from indexer.stem_codes import CodedSentences
 from indexer.store.snapshot import NoteHeader, Snapshot, Totals
 from indexer.terms import Term
 from query_api.studies.shelf import Shelf
@@ -28,6 +32,7 @@ class Sources:
         self.shelf = shelf
         self._index, self._study, self._open_views = index, study, open_views
         self._counts: dict[tuple[Term, ...], dict[str, int]] = {}
+        self._refuted: dict[tuple[Term, ...], set[NoteHeader]] = {}
 
     def may_see(self, patient_id: str) -> bool:
         return self._study is None or patient_id in self._study
@@ -43,15 +48,45 @@ class Sources:
     def note_counts(self, terms: Sequence[Term]) -> dict[str, int]:
         key = tuple(terms)
         if key not in self._counts:
-            self._counts[key] = self.snapshot.patients_matching(terms, self._study)
+            self._counts[key] = self._counted(terms, self._study)
         return self._counts[key]
 
     def note_total(self, terms: Sequence[Term], patients: Collection[str]) -> int:
-        counts = self._counts.get(tuple(terms)) or self.snapshot.patients_matching(terms, patients)
+        counts = self._counts.get(tuple(terms)) or self._counted(terms, patients)
         return sum(counts.get(patient, 0) for patient in patients)
 
     def headers(self, terms: Sequence[Term]) -> list[NoteHeader]:
-        return [header for header in self.snapshot.headers_matching(terms) if self.may_see(header.patient_id)]
+        headers = {h for h in self.snapshot.headers_matching(_loosened(terms)) if self.may_see(h.patient_id)}
+        return list(headers - self._refute(terms, {header.patient_id for header in headers}))
+
+    def notes(self, terms: Sequence[Term], patients: Collection[str]) -> Iterator[StoredNote]:
+        """Each note of these patients that holds any of the terms, and perhaps some that do not."""
+        return self.snapshot.notes_matching(_loosened(terms), patients)
+
+    def refuted_count(self, terms: Sequence[Term]) -> int:
+        """How many notes have the words of the terms, but in the wrong surroundings."""
+        self.note_counts(terms)
+        return len(self._refuted[tuple(terms)])
+
+    def _counted(self, terms: Sequence[Term], patients: Collection[str] | None) -> dict[str, int]:
+        counts = self.snapshot.patients_matching(_loosened(terms), patients)
+        refuted = self._refute(terms, counts.keys())
+        if patients is self._study:
+            self._refuted[tuple(terms)] = refuted
+        return Counter(counts) - Counter(header.patient_id for header in refuted) if refuted else counts
+
+    def _refute(self, terms: Sequence[Term], patients: Collection[str]) -> set[NoteHeader]:
+        """The notes that a store takes for matches and that are none. Only those in doubt are read."""
+        doubts = list(dict.fromkeys(doubt for term in terms for doubt in term.doubts))
+        if not (doubts and patients):
+            return set()
+        strict, loose = TermFinder(terms), TermFinder(_loosened(terms))
+        refuted = set()
+        for stored in self.snapshot.notes_matching(doubts, patients):
+            note = TaggedNote(stored), CodedSentences(stored.stem_codes)
+            if not any(strict.find(*note)) and any(loose.find(*note)):
+                refuted.add(header_of(stored.note))
+        return refuted
 
     @cached_property
     def thesaurus(self) -> Thesaurus:
@@ -98,3 +133,11 @@ class Sources:
         study = None if self._study is None else json.dumps(list(self._study))
         rows = self.codes.execute(f"SELECT DISTINCT system, code FROM codes WHERE {theirs}", (study,))
         return [Code(System(system), code) for system, code in rows]
+
+
+def header_of(note: Note) -> NoteHeader:
+    return NoteHeader._make(getattr(note, field) for field in NoteHeader._fields)
+
+
+def _loosened(terms: Iterable[Term]) -> list[Term]:
+    return list(dict.fromkeys(term.loosened for term in terms))

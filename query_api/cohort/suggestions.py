@@ -12,7 +12,7 @@ from indexer.words import WORD
 from query_api.cohort.sources import Sources
 from query_api.language.parser import parse
 from query_api.language.phrases import phrase_of
-from query_api.language.tree import Limits, Words, mentions
+from query_api.language.tree import Mention, Words, mentions
 from query_api.synonyms.expansion import expand
 
 _SHORTEST_WORD = 5
@@ -36,15 +36,15 @@ def suggest(sources: Sources, query: str) -> list[Suggestion]:
     found: dict[tuple[str, str], Suggestion] = {}
     for mention in mentions(parse(query)):
         for words in mention.near:
-            for text, kind in _candidates(sources, words, mention.limits):
+            for text, kind in _candidates(sources, words, mention):
                 phrase = phrase_of(text, quoted=kind != "ambiguous")
                 if patients := len(sources.note_counts([Term((phrase,), ContextFilter())])):
                     found.setdefault((words.written, text), Suggestion(words.written, text, kind, patients))
     return sorted(found.values(), key=lambda each: (each.typed, -each.patients, each.suggestion))
 
 
-def _candidates(sources: Sources, words: Words, limits: Limits) -> Iterator[tuple[str, str]]:
-    expansion = expand(words, limits, sources.thesaurus)
+def _candidates(sources: Sources, words: Words, mention: Mention) -> Iterator[tuple[str, str]]:
+    expansion = expand(words, mention, sources.thesaurus)
     yield from ((text, "ambiguous") for text in expansion.offered)
     searched = {words.phrase, *expansion.phrases()}
     for word in WORD.finditer(words.written):

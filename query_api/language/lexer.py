@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from query_api.arguments import check_text
 from query_api.language.errors import QueryError
 
 MAX_QUERY_CHARACTERS = 10_000
@@ -35,6 +36,7 @@ class Token(NamedTuple):
 
 
 def tokens(query: str) -> Iterator[Token]:
+    check_text("A query", query)
     if len(query) > MAX_QUERY_CHARACTERS:
         raise QueryError(
             f"A query can have {MAX_QUERY_CHARACTERS:,} characters.", query, MAX_QUERY_CHARACTERS

@@ -26,7 +26,19 @@ from query_api.language.tree import (
 )
 from query_api.periods import days_of
 
-LIMIT_NAMES = ("section", "type", "from", "to", "age", "notes", "days", "without", "synonyms", "on")
+LIMIT_NAMES = (
+    "section",
+    "type",
+    "from",
+    "to",
+    "age",
+    "notes",
+    "days",
+    "without",
+    "synonyms",
+    "narrower",
+    "on",
+)
 
 _FIELDS = {"from": "start", "to": "end"}
 _KEY = re.compile(rf"{QUOTED}|(?:^|,)\s*(?P<key>\w+)\s*[:=]")
@@ -93,18 +105,21 @@ class LimitReader:
             return self._names(value)
         if key == "age":
             return read_age(self._query, value)
-        if key == "synonyms":
+        if key in ("synonyms", "narrower"):
             if value.text.lower() not in ("on", "off"):
-                raise self._fault("Write synonyms: off.", value.position)
+                raise self._fault(f"Write {key}: on, or {key}: off.", value.position)
             return value.text.lower() == "on"
         if key in ("notes", "days"):
             if not re.fullmatch(r"[1-9]\d{0,5}", value.text):
                 raise self._fault(f"Write the least number of {key}, like {key}: 2.", value.position)
             return int(value.text)
         try:
-            return parse_date(value.text.strip(QUOTES))
+            day = parse_date(value.text.strip(QUOTES))
         except DateError as error:
             raise self._fault(f"{str(error).capitalize()}.", value.position) from None
+        if len(day) > len("2021-03-04"):
+            raise self._fault("Limits count whole days. Leave out the time.", value.position)
+        return day
 
     def _names(self, value: Name) -> tuple[Name, ...]:
         names, rest = [], value.text
@@ -129,7 +144,7 @@ class LimitReader:
             return Related(left, right, criterion.link)
         if isinstance(criterion, Mention):
             return replace(criterion, limits=self._merged(criterion.limits, limits))
-        limits = replace(limits, without=(), synonyms=True)  # only words have synonyms
+        limits = replace(limits, without=(), synonyms=True, narrower=None)  # only words have synonyms
         if isinstance(criterion, Coded) and not (limits.section or limits.type):
             return replace(criterion, limits=self._merged(criterion.limits, limits))
         if limits != Limits():

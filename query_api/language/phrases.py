@@ -1,6 +1,9 @@
 """Typed words as the phrase that a store looks for."""
 
+import re
+
 from indexer.stems import stem
+from indexer.surroundings import typed_sign
 from indexer.terms import LONGEST_PREFIX, SHORTEST_PREFIX, Compare, Phrase, Slot
 from indexer.tokens import forms_of
 from indexer.words import WORD
@@ -11,8 +14,13 @@ _ALSO_PLAIN_WORDS = """
     ace aid aids all am an arm art as at be cap cat cm dish fast fit gas gist hap he help hit ice is it lad lap
     lead map mat me men mg ml mm mr ms net or pad pan pet pin pots rap sad sam sat ten tips top us
     add age ain boo dress gave hrs mash mods odd pea peg pop tab tee vats
+    act cage can car dash dip far honk ida jia man nash ned pep pit ran rice rip sip slap tan tin
+    toe uri was who
 """
 ALSO_PLAIN_WORDS = frozenset(map(stem, _ALSO_PLAIN_WORDS.split()))
+_GRAMMAR_WORDS = frozenset("all am an as at be can he is it me or us was who".split())
+_TITLES = ("mr", "ms")
+_COMPARISON = re.compile(r"[<>≤≥]")
 
 
 def read_words(query: str, start: int, end: int, quoted: bool) -> Words:
@@ -25,6 +33,11 @@ def read_words(query: str, start: int, end: int, quoted: bool) -> Words:
             stars.remove(word.end())
     if stars:
         raise QueryError("A * can only end a word, as in cardiomyopath*.", query, min(stars))
+    if comparison := _COMPARISON.search(query, start, end):
+        reason = (
+            "Numbers in notes are not compared. Search for the words, such as: reduced ejection fraction."
+        )
+        raise QueryError(reason, query, comparison.start())
     phrase = phrase_of(query[start:end], quoted)
     if not phrase:
         raise QueryError("There is no word here to search for.", query, start)
@@ -33,13 +46,25 @@ def read_words(query: str, start: int, end: int, quoted: bool) -> Words:
 
 def phrase_of(text: str, quoted: bool = False) -> Phrase:
     words = list(WORD.finditer(text))
-    return tuple(_slot(word[0], text.startswith("*", word.end()), quoted, len(words) == 1) for word in words)
+    return tuple(_slot(text, word, quoted, len(words) == 1) for word in words)
 
 
-def _slot(written: str, is_wildcard: bool, quoted: bool, is_alone: bool) -> Slot:
-    forms = forms_of(written)
-    if is_wildcard or quoted:
-        return Slot(Compare.PREFIX if is_wildcard else Compare.WORD, forms.word)
+def values_of(phrase: Phrase) -> tuple[str, ...]:
+    """Equal for phrases that differ only in capitals."""
+    return tuple(slot.value + slot.sign for slot in phrase)
+
+
+def _slot(text: str, word: re.Match[str], quoted: bool, is_alone: bool) -> Slot:
+    forms, sign = forms_of(word[0]), typed_sign(text, word.end())
+    if text.startswith("*", word.end()):
+        return Slot(Compare.PREFIX, forms.word)
+    if quoted:
+        return Slot(Compare.WORD, forms.word, sign=sign)
+    if not (forms.capitals and is_alone):
+        # `severe AS` must not find "as severe as".
+        stands_out = forms.capitals and forms.stem in _GRAMMAR_WORDS and not text.isupper()
+        return Slot(Compare.STEM, forms.stem, stands_out, sign)
     # Alone, `MS` must not find "Ms", nor `ALL` "all".
-    needs_capitals = is_alone and forms.capitals and (len(forms.stem) == 2 or forms.stem in ALSO_PLAIN_WORDS)
-    return Slot(Compare.STEM, forms.stem, needs_capitals)
+    needs_capitals = len(forms.stem) == 2 or forms.stem in ALSO_PLAIN_WORDS
+    is_also_grammar = forms.stem in _GRAMMAR_WORDS or forms.stem in _TITLES
+    return Slot(Compare.STEM, forms.stem, needs_capitals, sign, is_also_grammar)

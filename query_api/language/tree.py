@@ -46,6 +46,7 @@ class Limits:
     age: Range | None = None
     without: tuple[Name, ...] = ()
     synonyms: bool = True
+    narrower: bool | None = None
 
     @property
     def concern_notes(self) -> bool:
@@ -60,6 +61,7 @@ class Limits:
             age=self.age,
             without=" OR ".join(map(str, self.without)),
             synonyms=None if self.synonyms else "off",
+            narrower={True: "on", False: "off", None: None}[self.narrower],
         )
 
 
@@ -84,6 +86,11 @@ class Mention:
     near: tuple[Words, ...]
     contexts: tuple[str, ...]
     limits: Limits = Limits()
+
+    @property
+    def takes_narrower(self) -> bool:
+        """A STEMI is a heart attack, but "no STEMI" does not deny one."""
+        return "negated" not in self.contexts if self.limits.narrower is None else self.limits.narrower
 
     def __str__(self) -> str:
         prefixes = "".join(f"{name}:" for name in self.contexts)

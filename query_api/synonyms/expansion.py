@@ -7,20 +7,18 @@ from itertools import combinations, product
 from math import prod
 
 from indexer.stems import stem
+from indexer.surroundings import typed_sign
 from indexer.terms import Phrase
 from indexer.words import WORD
-from query_api.language.phrases import phrase_of
-from query_api.language.tree import Limits, Words
+from query_api.language.phrases import phrase_of, values_of
+from query_api.language.tree import Mention, Words
+from query_api.synonyms.lookalikes import lookalikes
+from query_api.synonyms.spellings import spellings_of, with_signs
 from query_api.synonyms.thesaurus import Thesaurus
 
 _MOST_COMBINATIONS = 100
 _CUES_IN_NAMES = frozenset(map(stem, "absent free negative no non not without".split()))
-_INNER_HYPHEN = re.compile(r"(?<=\w)[-‐‑–](?=\w)")
-_OPTIONAL_HYPHEN = re.compile(
-    r"\b(?:anti|bi|co|de|extra|hemi|hyper|hypo|infra|inter|intra|micro|mid|multi|neo|over|peri|post|pre|pseudo|"
-    r"re|retro|semi|sub|supra|trans|under)(?=[a-z]{6})|\b[a-z]+(?=\d+\b)",
-    re.IGNORECASE,
-)
+_AFTER_HEAD_NOUN = frozenset("after at due from in of on to with".split())
 _ADJECTIVE_ENDINGS = {
     r"(?<=[eo]m)a(?:s|ta)?": "atous",
     r"(?<=o)(?<!narco|hypno)(?<!osmo|ibio)s[ei]s": "tic",  # a narcotic is no narcosis
@@ -38,7 +36,9 @@ class Expansion:
     also: list[str]
     """Synonyms, narrower terms and adjectives that were searched too."""
     spellings: list[str]
-    """The same letters with a hyphen more or less, searched too."""
+    """The same words with other hyphens, spaces, numerals or signs, searched too."""
+    not_within: list[str]
+    """Longer phrases that mean something else. A match inside one did not count."""
     offered: list[str]
     """Ambiguous abbreviations, or an abbreviation's meanings. They were not searched."""
     turned_off: list[str]
@@ -48,33 +48,38 @@ class Expansion:
         return list(map(phrase_of, self.also + self.spellings))
 
 
-def expand(words: Words, limits: Limits, thesaurus: Thesaurus) -> Expansion:
+def expand(words: Words, mention: Mention, thesaurus: Thesaurus) -> Expansion:
+    """Of one of the mention's phrases."""
+    spellings = [] if words.quoted else spellings_of(words.written)
     found: list[str] = []
-    spellings: list[str] = []
     offered: list[str] = []
-    if limits.synonyms and not words.quoted:
-        spellings = _spellings(words.written)
+    expands = mention.limits.synonyms and not words.quoted
+    if expands:
         known = [text for text in spellings if thesaurus.knows(text) and "*" not in text]
-        entries = [entry for text in known for entry in thesaurus.expansions(text)]
+        entries = [entry for text in known for entry in thesaurus.expansions(text, mention.takes_narrower)]
         found = [entry.text for entry in entries if not entry.is_ambiguous]
         if not any(map(thesaurus.has_every_wording, known)):
-            found += _with_parts_replaced(words.written, thesaurus) + _adjectives(words.written)
+            found += _with_parts_replaced(words.written, thesaurus, mention.takes_narrower)
+            found += _adjectives(words.written)
         offered = [entry.text for entry in entries if entry.is_ambiguous] + thesaurus.meanings(words.written)
     distinct: dict[Phrase, str] = {}
-    for text in found + spellings:
+    for text in [*found, *spellings, *map(with_signs, found + spellings)]:
         distinct.setdefault(phrase_of(text), text)
     distinct.pop(words.phrase, None)
-    unwanted = {_loosely(phrase_of(name.text)) for name in limits.without}
-    wanted = {phrase: text for phrase, text in distinct.items() if _loosely(phrase) not in unwanted}
+    unwanted = {values_of(phrase_of(name.text)) for name in mention.limits.without}
+    wanted = {phrase: text for phrase, text in distinct.items() if values_of(phrase) not in unwanted}
     shorter = {words.phrase, *wanted}
-    searched = [text for phrase, text in wanted.items() if not _is_covered(phrase, shorter)]
+    searched = {phrase: text for phrase, text in wanted.items() if not _is_covered(phrase, shorter)}
     return Expansion(
         str(words),
-        also=[text for text in searched if text in found],
-        spellings=[text for text in searched if text not in found],
-        offered=list(dict.fromkeys(offered)),
-        turned_off=[text for phrase, text in distinct.items() if _loosely(phrase) in unwanted],
-        capitals_only=words.phrase[0].needs_capitals,
+        also=[text for text in searched.values() if text in found],
+        spellings=[text for text in searched.values() if text not in found],
+        not_within=[
+            t for t in lookalikes([words.phrase, *searched]) if expands and phrase_of(t) not in shorter
+        ],
+        offered=[text for text in dict.fromkeys(offered) if phrase_of(text) not in wanted],
+        turned_off=[text for phrase, text in distinct.items() if values_of(phrase) in unwanted],
+        capitals_only=any(slot.needs_capitals for slot in words.phrase),
     )
 
 
@@ -95,28 +100,19 @@ def _adjectives(text: str) -> list[str]:
     ]
 
 
-def _loosely(phrase: Phrase) -> tuple[str, ...]:
-    return tuple(slot.value for slot in phrase)
+def _with_parts_replaced(text: str, thesaurus: Thesaurus, narrower: bool) -> list[str]:
+    """For "severe CHF", also "severe congestive heart failure". Of too many ways, one part changes at a time.
 
-
-def _spellings(text: str) -> list[str]:
-    """With and without the hyphens that writers disagree on: pre-eclampsia, COVID-19."""
-    hyphenated = text if "*" in text else _OPTIONAL_HYPHEN.sub(r"\g<0>-", text)
-    joined = _INNER_HYPHEN.sub(lambda hyphen: "-" if _between_digits(text, hyphen.start()) else "", text)
-    return [text, hyphenated] + [joined] * ("*" not in text)
-
-
-def _between_digits(text: str, position: int) -> bool:
-    return text[position - 1].isdigit() and text[position + 1].isdigit()
-
-
-def _with_parts_replaced(text: str, thesaurus: Thesaurus) -> list[str]:
-    """For "severe CHF", also "severe congestive heart failure". Of too many ways, one part changes at a time."""
+    Only a head noun narrows: "infection control" is no "sepsis control".
+    """
+    parts = list(_parts(text, thesaurus))
+    is_head = [part.lower() in _AFTER_HEAD_NOUN for part, _ in parts[1:]] + [True]
     options = [
-        [part, *(entry.text for entry in thesaurus.expansions(part) if not entry.is_ambiguous)]
-        if known
-        else [part]
-        for part, known in _parts(text, thesaurus)
+        [
+            part,
+            *(e.text for e in thesaurus.expansions(part, narrower and head) if known and not e.is_ambiguous),
+        ]
+        for (part, known), head in zip(parts, is_head, strict=True)
     ]
     if prod(map(len, options)) <= _MOST_COMBINATIONS:
         return [" ".join(choice) for choice in product(*options)]
@@ -130,7 +126,10 @@ def _with_parts_replaced(text: str, thesaurus: Thesaurus) -> list[str]:
 
 def _parts(text: str, thesaurus: Thesaurus) -> Iterator[tuple[str, bool]]:
     """The words, with the longest runs short of the whole that the thesaurus knows kept together."""
-    words = [word[0] + "*" * text.startswith("*", word.end()) for word in WORD.finditer(text)]
+    words = [
+        word[0] + ("*" if text.startswith("*", word.end()) else typed_sign(text, word.end()))
+        for word in WORD.finditer(text)
+    ]
     longest = len(words) - 1
     while words:
         runs = (" ".join(words[:length]) for length in range(min(longest, len(words)), 0, -1))

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from indexer.surroundings import typed_sign
 from indexer.tokens import forms_of
 from indexer.words import WORD
 from query_api.language.parser import MAX_WORDS_IN_TERM
@@ -38,10 +39,11 @@ class Concept(NamedTuple):
 
 def key_of(text: str) -> Key:
     """Equal for the inflections and spellings of one name, but not for "ALL" and "all"."""
-    forms = [forms_of(word) for word in WORD.findall(text)]
+    words = list(WORD.finditer(text))
+    forms = [forms_of(word[0]) for word in words]
     if len(forms) == 1 and forms[0].capitals and forms[0].stem in ALSO_PLAIN_WORDS:
         return (forms[0].stem.upper(),)
-    return tuple(each.stem for each in forms)
+    return tuple(each.stem + typed_sign(text, word.end()) for each, word in zip(forms, words, strict=True))
 
 
 class Thesaurus:
@@ -60,15 +62,16 @@ class Thesaurus:
         """A site's line, or one of ICD-10-CM's terms, does not go through the synonyms of its parts."""
         return any(concept.topic not in _ADDING_LISTS for concept in self._meant.get(key_of(text), ()))
 
-    def expansions(self, text: str) -> list[Entry]:
-        """Its synonyms, and all that is narrower with their synonyms, however deep."""
+    def expansions(self, text: str, narrower: bool = True) -> list[Entry]:
+        """Its synonyms, and all that is narrower with their synonyms, through every line that shares a name."""
         found: dict[Entry, None] = {}
         pending, seen = [key_of(text)], set[Key]()
         while pending:
             key = pending.pop(0)
             for concept in self._meant.get(key, ()) if key not in seen else ():
-                found.update(dict.fromkeys(concept.names + concept.narrower))
-                pending.extend(key_of(entry.text) for entry in concept.narrower if not entry.is_ambiguous)
+                entries = concept.names + concept.narrower * narrower
+                found.update(dict.fromkeys(entries))
+                pending.extend(key_of(entry.text) for entry in entries if not entry.is_ambiguous)
             seen.add(key)
         return list(found)
 
@@ -91,6 +94,11 @@ class Thesaurus:
 def thesaurus_of(workspace: Path) -> Thesaurus:
     site = workspace / SITE_LIST
     return _thesaurus(site, site.read_bytes()) if site.is_file() else _thesaurus(None, b"")
+
+
+def shipped_synonyms() -> list[tuple[str, ...]]:
+    concepts = _thesaurus(None, b"").concepts
+    return [tuple(name.text for name in concept.names) for concept in concepts if len(concept.names) > 1]
 
 
 @lru_cache(maxsize=4)

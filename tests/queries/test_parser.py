@@ -59,6 +59,8 @@ def test_a_query_is_echoed_as_it_was_read(typed, read_as):
         ("negated:^code:I63", "no context"),
         ("age:^old", "whole years"),
         ("^???", "no word"),
+        ("EF ^< 40", "not compared"),
+        ("fever [to: ^2021-03-04 09:30]", "whole days"),
     ],
 )
 def test_a_fault_gets_a_caret_and_advice(marked, advice):
@@ -91,6 +93,7 @@ PIECES = [
     *["AND", "OR", "NOT", "NEAR", "(", ")", "[", "]", "BEFORE", "SAME NOTE", "WITHIN 3 DAYS OF"],
     *["negated:", "family:", "current:", "code:I63", "list:a", "age:3..9", "sex:male"],
     *["[section: plan]", "[notes: 2]", "[days: 2, from: 2020]", '[type: "a, b" OR c]', "[without: or]"],
+    *["[narrower: on]", "[narrower: off]", "ER+"],
 ]
 
 

@@ -121,6 +121,8 @@ def test_a_result_says_what_was_searched(indexed):
         ("family history of gout", "family:gout"),
         ("gout and pneumonia", "in capitals"),
         ("gout, pneumonia", "in capitals"),
+        ("pneumonia and pneumonitis", "in capitals"),
+        ("Neil or near", "in capitals"),
         ("gout [section: fyndings]", "Did you mean findings"),
         ("gout [section: impression]", "Write section: assessment"),
         ("gout [type: ward]", "Choose from: Clinic"),
@@ -163,6 +165,15 @@ def test_a_sites_line_only_ever_adds(embedded):
     index(embedded, note("short", "She has zorbic CHF."), note("ours", "She has ZHF."))
     (embedded.folder / "synonyms.txt").write_text("zorbic congestive heart failure; ZHF")
     assert embedded.cohort("zorbic congestive heart failure").patient_ids == ["ours", "short"]
+
+
+def test_a_sites_line_joins_the_concept_that_shares_a_name(embedded):
+    index(embedded, note("theirs", "She has cardiac failure."), note("ours", "She has ZHF and a PE."))
+    (embedded.folder / "synonyms.txt").write_text("CHF; ZHF\nPE; pulmonary embolism")
+    for query in ("heart failure", "ZHF"):
+        assert embedded.cohort(query).patient_ids == ["ours", "theirs"]
+    cohort = embedded.cohort("pulmonary embolus")
+    assert (cohort.patient_ids, cohort.searched[0].offered) == (["ours"], [])
 
 
 def test_a_bad_line_of_synonyms_is_named(embedded):

@@ -36,6 +36,12 @@ def stems(text):
         "Crohn’s; Crohn's; crohn",
         "non-smoker; nonsmoker; non smoker",
         "UTI; UTIs",
+        "Kaposi; Kaposi's",
+        "crisis; crises",
+        "mycobacterium; mycobacteria",
+        "behavioral; behavioural",
+        "artifacts; artefacts",
+        "fainted; fainting",
     ],
 )
 def test_forms_of_one_word_match(forms):
@@ -56,6 +62,12 @@ def test_forms_of_one_word_match(forms):
         "colon colonization",
         "4.4 44",
         "burn burning",
+        "severe severed",
+        "SOB sobbing",
+        "SUD suds",
+        "labor labored",
+        "faint fainted",
+        "confused confusing",
     ],
 )
 def test_different_words_do_not(pair):

@@ -18,13 +18,14 @@ export function readingView(query, report, run, signal) {
     (error) => isAbort(error) || fill(suggested, entry("Not searched", h("span.hint", error.message))),
   );
 
-  function synonymChips({ typed, also, turned_off, capitals_only }) {
+  function synonymChips({ typed, also, turned_off, not_within, capitals_only }) {
     const turn = (expansion, searched) => async () =>
       run((await post("query/rewrite", { query, typed, expansion, searched }, signal)).query);
     return [
       folded(also.map((text) => chip(`Stop searching for ${text}`, turn(text, false), text, icon("close")))),
       turned_off.map((text) => chip(`Search for ${text} again`, turn(text, true), h("s", text), icon("plus"))),
       capitals_only && h("span.hint", "Matched in capitals only"),
+      not_within.length > 0 && h("span.hint", `Not counted within: ${not_within.join("; ")}`),
     ];
   }
 
@@ -36,7 +37,9 @@ export function readingView(query, report, run, signal) {
       : h("span.chip", content);
   }
 
-  const expanded = report.searched.filter((each) => each.also.length || each.turned_off.length || each.capitals_only);
+  const expanded = report.searched.filter(
+    (each) => each.also.length || each.turned_off.length || each.not_within.length || each.capitals_only,
+  );
   return [
     h(
       "dl.reading",
