@@ -3,11 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from indexer.matching import TaggedSentence
 from query_api.evidence.record import Record
 
-_SIDE = re.compile(r"\b(?:left|right|lt|rt|bilateral|[lr][ulm][elq]|l|r|od|os)\b|\d+", re.IGNORECASE)
+_SIDE = re.compile(r"\b(?:left|right|lt|rt|bilateral|[lr][ulm][elq]|l|r|od|os)\b")
+_SIDE_OR_NUMBER = re.compile(rf"{_SIDE.pattern}|\d+")
+_EXAMINATION = re.compile(
+    r"^\W*(?:exam|examination|operation|procedure|specimen|study|technique)\b[^:\n]{0,20}:\s*.*"
+    r"|\A\s*.{0,60}(?<![.\s])[ \t]*\r?$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_OPENING_CHARACTERS = 500
 _SENTENCES_UNDER_HEADING = 30
 _LONGEST_HEADING = 60
 
@@ -15,9 +23,11 @@ _LONGEST_HEADING = 60
 def collapsed(record: Record, rows: Iterable[int]) -> Iterator[tuple[int, list[TaggedSentence]]]:
     """Each row that is no copy of an earlier one, with all its copies, latest first.
 
-    Equal words are no copy in another context, or under a heading with another side or number.
+    Equal words are no copy in another context, or under a heading with another side or number, or in a
+    report on the other side.
     """
     seen: set[int] = set()
+    sides_examined = cache(_sides_examined)
     for row in rows:
         if row not in seen:
             alike = record.codes.perhaps_like(row)
@@ -29,12 +39,20 @@ def collapsed(record: Record, rows: Iterable[int]) -> Iterator[tuple[int, list[T
             seen.update(same)
             groups = defaultdict(list)
             for sentence in map(record.sentence, same):
-                groups[tuple(sentence.tags), _place_in_heading(sentence)].append(sentence)
+                note = sentence.stored.note
+                sides = sides_examined(note.note_type or "", note.text[:_OPENING_CHARACTERS])
+                groups[tuple(sentence.tags), _place_in_heading(sentence), sides].append(sentence)
             yield from ((row, copies) for copies in groups.values())
 
 
 def _wording(sentence: TaggedSentence) -> str:
     return " ".join(sentence.text.casefold().split()).rstrip(".")
+
+
+def _sides_examined(note_type: str, opening: str) -> frozenset[str]:
+    """Those in the note's type or title, or in an opening line such as "EXAM: Left knee, 3 views"."""
+    titles = [note_type, *_EXAMINATION.findall(opening)]
+    return frozenset(_SIDE.findall(" ".join(titles).casefold()))
 
 
 def _place_in_heading(sentence: TaggedSentence) -> tuple[str, ...]:
@@ -45,5 +63,5 @@ def _place_in_heading(sentence: TaggedSentence) -> tuple[str, ...]:
     ):
         label, colon, _ = text[start : min(end, start + _LONGEST_HEADING)].partition(":")
         if colon or (label.isupper() and end - start < _LONGEST_HEADING and not label.endswith(".")):
-            return tuple(_SIDE.findall(label.casefold()))
+            return tuple(_SIDE_OR_NUMBER.findall(label.casefold()))
     return ()

@@ -65,6 +65,12 @@ def test_what_is_no_support_is_shown_as_such(indexed, asked, stance):
     assert best.matches[0].context.cues
 
 
+def test_a_denial_of_one_of_its_words_is_a_denial_of_the_diagnosis(embedded):
+    index(embedded, note("p", "The pulmonary arteries show no embolism."))
+    (hit,) = embedded.evidence("p", "pulmonary embolism").hits
+    assert (hit.names_diagnosis, hit.stance) == (True, "denied")
+
+
 def test_a_denial_that_does_not_name_the_diagnosis_is_still_a_denial(indexed):
     hits = indexed.evidence("p", "brain tumour", top=100).hits
     assert [hit.stance for hit in hits if "seizure" in hit.text] == ["denied"]
@@ -110,6 +116,34 @@ def test_equal_words_under_another_side_or_context_are_no_copy(indexed):
     assert [hit.copies for hit in indexed.evidence("kidneys", "cyst").hits if "cyst" in hit.text] == [1, 1]
     stances = [hit.stance for hit in indexed.evidence("sections", "diabetes", top=2).hits]
     assert sorted(stances) == ["affirmed", "family"]
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["EXAM: {} knee, 3 views.", "Clinic copy.\nProcedure:\nRadiographs of the {} knee.", "XR {} KNEE"],
+)
+def test_reports_on_other_sides_hold_no_copies(embedded, opening):
+    texts = (f"{opening.format(side)}\n\nFINDINGS:\nSmall effusion." for side in ("LEFT", "RIGHT", "LEFT"))
+    index(embedded, *(note("p", text) for text in texts))
+    hits = embedded.evidence("p", "effusion").hits
+    assert sorted(hit.copies for hit in hits if hit.text == "Small effusion.") == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("asked", "naming", "other"),
+    [
+        ("HER2+ cancer", "She has HER2-positive cancer.", "She has HER2- cancer."),
+        ("hepatitis A", "She had hepatitis A.", "She had hepatitis C."),
+        ("migraine without aura", "She has migraine without aura.", "She has migraine with aura."),
+        ("type 1 diabetes", "She has type I diabetes.", "She has type 2 diabetes, for 1 year."),
+        ("lung cancer", "A cancer of the left upper lung.", "The lungs are clear; breast cancer is treated."),
+        ("ms", "She has MS.", "Ms Smith is well."),
+        ("preeclampsia", "She had pre-eclampsia.", "She had eclampsia."),
+    ],
+)
+def test_a_sentence_about_its_opposite_does_not_name_the_diagnosis(embedded, asked, naming, other):
+    index(embedded, note("p", naming), note("p", other))
+    assert [hit.text for hit in embedded.evidence("p", asked).hits if hit.names_diagnosis] == [naming]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +197,10 @@ def test_an_unknown_patient_is_an_error(indexed, patient):
         {"query": " ? "},
         {"query": []},
         {"query": "x" * 1001},
+        {"query": None},
+        {"query": ["stroke", 434.91]},
         {"top": -1},
+        {"top": "5"},
         {"before": "soon"},
         {"ranker": "best"},
     ],
