@@ -26,7 +26,7 @@ def ids_in(path: Path) -> Iterator[tuple[int, str, str | None]]:
     if not path.is_file():
         raise ChartsiftError(f"{path} is not a file.")
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
-        given = line.strip(' ,;\t"')
+        given = line.strip(' ,;\t"\xa0')
         if _NOT_ONE_ID.search(given):
             raise ChartsiftError(
                 f"{path}, line {number}: write one id a line in UTF-8, or head a column patient_id or mrn."

@@ -35,6 +35,8 @@ def check_destination(path: Path, replace: bool) -> None:
         raise ChartsiftError(f"An export's name must end in one of: {', '.join(WRITERS)}.")
     if not path.parent.is_dir():
         raise ChartsiftError(f"The folder {path.parent} does not exist.")
+    if path.is_dir():
+        raise ChartsiftError(f"{path} is a folder. Give the name of a file.")
     if path.exists() and not replace:
         raise ChartsiftError(f"{path} exists. Choose another name, or ask to replace it.")
 
@@ -113,8 +115,12 @@ def _write_excel_row(sheet: Any, number: int, row: tuple[Cell, ...]) -> None:
     for column, cell in enumerate(row):
         if isinstance(cell, str):
             for part, start in enumerate(range(0, len(cell), _EXCEL_CELL)):
-                # write() would guess at formulas and links.
-                sheet.write_string(number, column + part, cell[start : start + _EXCEL_CELL])
+                text = cell[start : start + _EXCEL_CELL]
+                # write() would guess at formulas and links, and write_string() takes <r>...</r> for its own XML.
+                if text.startswith("<r>"):
+                    sheet.write_rich_string(number, column + part, text[0], text[1], text[2:])
+                else:
+                    sheet.write_string(number, column + part, text)
         elif cell is not None:
             sheet.write(number, column, cell)
 

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from indexer.id_files import ids_in
+from query_api.arguments import as_path, as_texts
 from query_api.cohort.evaluation import Evaluation
 from query_api.cohort.sources import Sources
 from query_api.desk import Desk
@@ -58,19 +58,21 @@ class Lists:
         self, name: str, ids: Iterable[str], *, replace: bool = False, skip_unknown: bool = False
     ) -> PatientList:
         """From patient ids, MRNs or other aliases."""
-        numbered = [(number, str(given).strip(), None) for number, given in enumerate(ids, 1)]
+        numbered = [(number, given.strip(), None) for number, given in enumerate(as_texts("An id", ids), 1)]
         return self._resolved(name, numbered, "item", replace, skip_unknown)
 
     def from_file(
         self, name: str, path: str | os.PathLike[str], *, replace: bool = False, skip_unknown: bool = False
     ) -> PatientList:
         """From a table with a patient_id or mrn column, or from a file of one id a line."""
-        return self._resolved(name, list(ids_in(Path(path))), f"{path}, line", replace, skip_unknown)
+        if not (ids := list(ids_in(as_path(path)))):
+            raise ChartsiftError(f"{path} holds no ids.")
+        return self._resolved(name, ids, f"{path}, line", replace, skip_unknown)
 
     def combine(
         self, name: str, operation: str, first: str, second: str, *, replace: bool = False
     ) -> PatientList:
-        if operation not in OPERATIONS:
+        if str(operation) not in OPERATIONS:
             raise ChartsiftError(f"Lists combine by {', '.join(OPERATIONS)}.")
         members = OPERATIONS[operation](self._members(first), self._members(second))
         return self._save(name, members, replace, **{operation: [first, second]})
@@ -99,19 +101,19 @@ class Lists:
         skip_unknown: bool,
     ) -> PatientList:
         found = self._desk.read(
-            lambda sources: {n: _patients_called(sources, given, kind) for n, given, kind in ids}
+            lambda sources: [(n, _patients_called(sources, given, kind)) for n, given, kind in ids]
         )
-        if shared := [number for number, patients in found.items() if len(patients) > 1]:
+        if shared := [number for number, patients in found if len(patients) > 1]:
             raise ChartsiftError(
                 f"{place} {shared[0]}: this id could mean several patients. Head the column patient_id or mrn."
             )
-        unknown = [number for number, patients in found.items() if not patients]
+        unknown = [number for number, patients in found if not patients]
         if unknown and not skip_unknown:
             raise ChartsiftError(
                 f"{place} {', '.join(map(str, unknown[:_UNKNOWN_LISTED]))}: no patient has this id "
                 f"({len(unknown):,} of {len(found):,} in all). Check leading zeros, or ask to skip unknown ids."
             )
-        saved = self._save(name, set().union(*found.values()), replace)
+        saved = self._save(name, {patient for _, patients in found for patient in patients}, replace)
         return PatientList(saved.name, saved.patient_count, saved.patient_ids, unknown)
 
     def _save(self, name: str, members: set[str], replace: bool, **made_from: object) -> PatientList:

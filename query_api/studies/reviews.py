@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import astuple, dataclass
 from statistics import NormalDist
 
+from query_api.arguments import check_text, check_whole, storable
 from query_api.desk import Desk
 from query_api.evidence.record import UnknownPatientError
 from query_api.studies.shelf import now
@@ -67,11 +68,13 @@ class Reviews:
         return [Review(*row) for row in sorted(rows) if row[0] in visible]
 
     def mark(self, name: str, patient_id: str, verdict: str, comment: str = "") -> Review:
-        if verdict.lower() not in VERDICTS:
+        patient_id = storable(str(patient_id))
+        check_text("A comment", comment)
+        if str(verdict).lower() not in VERDICTS:
             raise ChartsiftError(f"A verdict is one of: {', '.join(VERDICTS)}.")
         if len(comment) > MAX_COMMENT_CHARACTERS:
             raise ChartsiftError(f"A comment can have {MAX_COMMENT_CHARACTERS:,} characters.")
-        review = Review(patient_id, verdict.lower(), comment, self._desk.viewer.name, now())
+        review = Review(patient_id, verdict.lower(), storable(comment), self._desk.viewer.name, now())
         with (
             self._shelf.database.writing() as connection,
             self._desk.audited("review.mark", [patient_id], name=name, verdict=review.verdict),
@@ -91,10 +94,9 @@ class Reviews:
 
     def draw_sample(self, name: str, size: int, seed: int = 0) -> Sample:
         """From the last run. One seed gives one order of patients, so a larger sample holds the smaller."""
-        if size < 1 or not 0 <= seed < MAX_SEED:
-            raise ChartsiftError(
-                f"A sample needs a size of 1 or more, and a seed from 0 to {MAX_SEED - 1:,}."
-            )
+        check_whole("size", size, 1)
+        check_whole("seed", seed, 0, MAX_SEED - 1)
+        size, seed = int(size), int(seed)  # SQLite would store numpy's as bytes
         with (
             self._shelf.database.writing() as connection,
             self._desk.audited("review.draw", name=name, size=size, seed=seed),

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from indexer.databases import Database
+from query_api.arguments import check_text
 from query_api.language.errors import choices
 from ranker.errors import ChartsiftError
 
@@ -23,6 +24,7 @@ def now() -> str:
 
 def tidy_name(name: str) -> str:
     """Letter case never tells two names apart, nor do spaces and underscores."""
+    check_text("A name", name)
     words = name.lower().replace("_", " ").split()
     if not words or not all(map(_NAME.fullmatch, words)) or len(name) > 64:
         raise ChartsiftError("A name has up to 64 letters, digits, dots, dashes and underscores.")

@@ -61,6 +61,15 @@ def test_a_workbook_has_no_formula_and_runs_on_to_more_sheets(indexed, tmp_path,
         assert not any(b"<f>" in book.read(name) for name in book.namelist())
 
 
+def test_a_cell_that_looks_like_a_workbooks_own_markup_stays_text(embedded, tmp_path):
+    markup = "<r><t>a</t></r></is><f>1+1</f><is><r><t>b</t></r>"
+    index(embedded, note(markup, "Known psoriasis."))
+    embedded.export("psoriasis", tmp_path / "cohort.xlsx")
+    assert read(tmp_path / "cohort.xlsx")[0]["patient_id"] == markup
+    with zipfile.ZipFile(tmp_path / "cohort.xlsx") as book:
+        assert not any(b"<f>" in book.read(name) for name in book.namelist())
+
+
 def test_mentions_slice_the_original_text(indexed):
     frame = indexed.frame("any:psoriasis", "mentions")
     texts = {each["note_id"]: each["text"] for each in NOTES}

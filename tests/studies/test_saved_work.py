@@ -1,5 +1,6 @@
 """Patient lists, saved queries and their reviews."""
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -26,6 +27,7 @@ def study(embedded, tmp_path):
         "001\n004\n",
         "\ufeff001\r\n\r\n M-1 \r\n004,\r\n",
         "patient_id\n001\n004\n",
+        '[{"patient_id": "001"}, {"patient_id": "004"}]',
         "Enrolled patients\n\nPatient ID;Arm\n001;a\n;\n004;b\n",
     ],
 )
@@ -47,6 +49,33 @@ def test_an_unknown_id_stops_an_import_unless_skipped(study):
         study.lists.from_ids("a", ["001", "4"])
     assert study.lists.sizes() == {}
     assert study.lists.from_ids("a", ["001", "4"], skip_unknown=True).unknown == [2]
+
+
+def test_one_id_is_not_read_letter_by_letter(study):
+    assert study.lists.from_ids("a", "001").patient_ids == ["001"]
+    assert [member.patient_id for member in study.report("gout", only="004").patients] == ["004"]
+
+
+def test_a_file_with_no_ids_makes_no_list(study, tmp_path):
+    (tmp_path / "ids.csv").write_text("patient_id\n")
+    with pytest.raises(ChartsiftError, match="no ids"):
+        study.lists.from_file("a", tmp_path / "ids.csv")
+
+
+def test_a_wrong_type_is_named(study):
+    study.saved.save("gout", "gout")
+    for mistake in (
+        lambda: study.cohort(["gout"]),
+        lambda: study.report("gout", None),
+        lambda: study.export("gout", None),
+        lambda: study.lists.get(3),
+        lambda: study.lists.from_ids("a", [1.0]),
+        lambda: study.reviews.mark("gout", "001", "include", None),
+        lambda: study.reviews.draw_sample("gout", 2.5),
+    ):
+        with pytest.raises(ChartsiftError, match=r"must be|given by"):
+            mistake()
+    assert study.reviews.draw_sample("gout", np.int64(2), np.int64(1)).seed == 1
 
 
 def test_a_name_is_not_overwritten_unasked(study):
