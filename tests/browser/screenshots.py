@@ -34,7 +34,7 @@ def cohort(site, page):
     page.locator(".page:visible").evaluate("page => page.scrollTo(0, 0)")
 
 
-SCENES = {history: ("dark", 800), cohort: ("light", 940)}
+SCENES = {history: ("dark", 800), cohort: ("light", 976)}
 
 
 def main(folder):

@@ -27,7 +27,12 @@ export async function completions(text, vocabulary, signal) {
   if (limit) {
     const [, key, typed] = limit;
     if (!key) return offer(typed, vocabulary.limits, "limit", (each) => `${each}: `);
-    const values = { section: vocabulary.sections, type: vocabulary.note_types, synonyms: ["off"] }[key.toLowerCase()];
+    const values = {
+      section: vocabulary.sections,
+      type: vocabulary.note_types,
+      synonyms: ["off"],
+      narrower: ["on", "off"],
+    }[key.toLowerCase()];
     return offer(typed, Array.isArray(values) ? values : [], key, name).slice(0, MOST_OPTIONS);
   }
 
