@@ -10,6 +10,7 @@ from chartsift.cli import (
     audit,
     context,
     demo,
+    distill,
     indexing,
     labelling,
     lists,
@@ -35,6 +36,7 @@ for commands in (demo, indexing, queries, studies, labelling, serve, upkeep, act
     app.add_typer(commands.app)
 context.app.command()(activation.activate)
 ranker.app.command()(activation.activate)
+ranker.app.command()(distill.distill)
 for name, group in {"context": context, "ranker": ranker}.items():
     app.add_typer(group.app, name=name)
 app.add_typer(lists.app, name="list")

@@ -1,0 +1,1 @@
+"""Rebuilds the shipped ranker from public data. It needs the `train` extra."""
