@@ -115,12 +115,8 @@ def _write_excel_row(sheet: Any, number: int, row: tuple[Cell, ...]) -> None:
     for column, cell in enumerate(row):
         if isinstance(cell, str):
             for part, start in enumerate(range(0, len(cell), _EXCEL_CELL)):
-                text = cell[start : start + _EXCEL_CELL]
-                # write() would guess at formulas and links, and write_string() takes <r>...</r> for its own XML.
-                if text.startswith("<r>"):
-                    sheet.write_rich_string(number, column + part, text[0], text[1], text[2:])
-                else:
-                    sheet.write_string(number, column + part, text)
+                # write() would guess at formulas and links.
+                sheet.write_string(number, column + part, cell[start : start + _EXCEL_CELL])
         elif cell is not None:
             sheet.write(number, column, cell)
 
