@@ -81,7 +81,7 @@ def _without_ending(word: str) -> str:
         return word
     if word.endswith("ie"):
         return word[:-2] + "y"
-    if word.endswith("sis"):
+    if word.endswith("sis") and len(word) > len("asis"):
         return word[:-2]
     # A short word keeps its "e", or "hive" would be "HIV".
     return word[:-1] if word.endswith("e") and not _SHORT_SYLLABLE.fullmatch(word[:-1]) else word

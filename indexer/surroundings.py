@@ -32,7 +32,8 @@ def _plain(sign: re.Match[str] | None) -> str:
 
 def is_shouted_word(sentence: str, start: int, end: int) -> bool:
     """Whether "ALL" or "MS" is likely a plain word, in a sentence whose capitals mark no abbreviation."""
-    if not sentence.isupper():
+    heading = sentence.partition(":")[0]
+    if not (heading if end < len(heading) else sentence).isupper():
         return False
     if sentence[start:end] in _TITLES:
         return sentence.startswith(". ", end)

@@ -70,13 +70,13 @@ def expand(words: Words, mention: Mention, thesaurus: Thesaurus) -> Expansion:
     wanted = {phrase: text for phrase, text in distinct.items() if values_of(phrase) not in unwanted}
     shorter = {words.phrase, *wanted}
     searched = {phrase: text for phrase, text in wanted.items() if not _is_covered(phrase, shorter)}
+    # `cancer NEAR screening` may well be after the very phrase that `cancer` is not.
+    longer = lookalikes([words.phrase, *searched]) if expands and len(mention.near) == 1 else []
     return Expansion(
         str(words),
         also=[text for text in searched.values() if text in found],
         spellings=[text for text in searched.values() if text not in found],
-        not_within=[
-            t for t in lookalikes([words.phrase, *searched]) if expands and phrase_of(t) not in shorter
-        ],
+        not_within=[text for text in longer if phrase_of(text) not in shorter],
         offered=[text for text in dict.fromkeys(offered) if phrase_of(text) not in wanted],
         turned_off=[text for phrase, text in distinct.items() if values_of(phrase) in unwanted],
         capitals_only=any(slot.needs_capitals for slot in words.phrase),

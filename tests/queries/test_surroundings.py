@@ -17,9 +17,11 @@ FINDS = {
     "2+ edema": ["She has 2+ edema."],
     "dilation and curettage": ["She had a D&C."],
     "ALL": ["HISTORY OF ALL."],
+    "AS": ["Echo shows severe AS."],
     "MS": ["SHE HAS AN MS FLARE."],
     "any:severe AS": ["Echo shows severe AS."],
     "any:hypertension": ["She has HTN and portal HTN.", "She is well, portal; hypertension is stable."],
+    "hypertension NEAR pulmonary": ["She has pulmonary hypertension."],
     "any:eclampsia": [],
     "preeclampsia [synonyms: off]": ["She has pre-eclampsia."],
     '"eclampsia"': ["She has pre-eclampsia."],
@@ -39,7 +41,7 @@ DECOYS = [
     *["Seen in the ER today.", "HIV- continue treatment.", "She has 2 edema sites.", "We d/c heparin today."],
     *["ALL QUESTIONS WERE ANSWERED.", "NOT AT ALL.", "MS. SMITH IS WELL.", "It is as severe as before."],
     *["She has pulmonary hypertension.", "She has non-small cell lung cancer.", "She had an NSTEMI."],
-    "She has gout and asthma.",
+    *["She has gout and asthma.", "GIVEN AS TREATMENT: rest."],
 ]
 
 

@@ -65,6 +65,7 @@ def test_forms_of_one_word_match(forms):
         "severe severed",
         "SOB sobbing",
         "SUD suds",
+        "AS ASIS",
         "labor labored",
         "faint fainted",
         "confused confusing",
