@@ -31,6 +31,8 @@ FINDS = {
     "heart attack [narrower: off]": [],
     "stroke volume": ["Stroke volume is 60 ml."],
     "stroke": ["Cerebral infarct volume is 60 ml."],
+    "emphysema": ["The apices are emphysematous."],
+    "hypoglycemia": ["She was hypoglycemic overnight."],
     "stage 4": ["It is stage IV."],
     "metformin 500 mg": ["She takes metformin 500mg."],
     "B12 deficiency": ["She has B-12 deficiency."],
@@ -38,6 +40,8 @@ FINDS = {
     "L4-5 stenosis": ["She has L4-L5 stenosis."],
 }
 DECOYS = [
+    "She has emphysematous cholecystitis.",
+    "She takes oral hypoglycemics.",
     *["Seen in the ER today.", "HIV- continue treatment.", "She has 2 edema sites.", "We d/c heparin today."],
     *["ALL QUESTIONS WERE ANSWERED.", "NOT AT ALL.", "MS. SMITH IS WELL.", "It is as severe as before."],
     *["She has pulmonary hypertension.", "She has non-small cell lung cancer.", "She had an NSTEMI."],
