@@ -14,13 +14,14 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from indexer.context.evaluation import Score, score
 from indexer.context.learning import Learner
 from indexer.context.markup import read_passages
-from indexer.context.mentions import read_mentions
+from indexer.context.mentions import Mention, read_mentions
 from indexer.context.methods import Method
 from indexer.context.profile import SHIPPED_PROFILE, read_profile
 from indexer.context.tagger import Annotation, Tagger
@@ -29,7 +30,7 @@ from indexer.context.verdict import span_contexts, word_edges
 from indexer.sections import AXES
 
 HERE = Path(__file__).parent
-SPEED_NOTES = 400
+SPEED_STEP = 3  # every third note is timed
 BATCH = 120  # about what indexing gives the tagger at once
 
 Spans = list[list[tuple[int, int]]]
@@ -73,9 +74,13 @@ def rows_of(path: Path) -> list[dict]:
 def mention_scores(tool: Tool, data: Path) -> Iterator[tuple[str, Score]]:
     for name in ("social_history", "e3c", "case_reports", "negex", "ctakes"):
         mentions = read_mentions([data / "mentions" / f"{name}.jsonl"])
-        found = tool([m.text for m in mentions], [[(m.start, m.end)] for m in mentions]).axes
+        by_text: dict[str, list[Mention]] = {}
+        for mention in mentions:
+            by_text.setdefault(mention.text, []).append(mention)
+        found = tool(list(by_text), [[(m.start, m.end) for m in own] for own in by_text.values()]).axes
+        judged = list(zip(chain(*by_text.values()), chain(*found), strict=True))
         for axis in mentions[0].contexts:
-            pairs = ((m.contexts[axis], axis in axes) for m, (axes,) in zip(mentions, found, strict=True))
+            pairs = ((mention.contexts[axis], axis in axes) for mention, axes in judged)
             yield f"{name}, {axis}", score(pairs)
 
 
@@ -127,7 +132,7 @@ def heading_score(data: Path) -> Score:
 
 
 def cell(result: Score) -> str:
-    return f"{result.f1:.3f} ({result.precision:.2f} / {result.recall:.2f})" if result.predicted else "-"
+    return f"{result.f1:.3f} ({result.precision:.3f} / {result.recall:.3f})" if result.predicted else "-"
 
 
 def main() -> None:
@@ -146,7 +151,7 @@ def main() -> None:
         tools |= {name: partial(peer, arguments.peers, name) for name in ("medspaCy", "negspacy")}
 
     notes = [note["text"] for note in rows_of(data / "notes/mtsamples.jsonl")]
-    notes = notes[:: len(notes) // SPEED_NOTES][:SPEED_NOTES]
+    notes = notes[::SPEED_STEP]
     speeds = [len(notes) / tool(notes, [[] for _ in notes]).seconds for tool in tools.values()]
     columns = [
         dict([*mention_scores(tool, data), *cohort_scores(tool, data), *held_out_scores(tool)])

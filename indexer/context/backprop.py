@@ -62,9 +62,11 @@ def gradients(weights: Weights, batch: Batch, dropout: float, chance: np.random.
     """The gradient of minus the log probability that each token has an allowed role."""
     padding = Padding(np.cumsum(batch.lengths) - batch.lengths, batch.lengths)
     values = embedded = embed(weights, batch.features, padding)
-    masks, layers = [], []
+    masks: list[Floats] = []
+    layers = []
     for depth in range(LAYERS + 1):
-        masks.append((chance.random(values.shape[1:], np.float32) >= dropout) / np.float32(1 - dropout))
+        kept = chance.random(values.shape[1:], np.float32) >= dropout
+        masks.append(np.divide(kept, 1 - dropout, dtype=np.float32))
         values = values * masks[-1]
         if depth < LAYERS:
             layers.append(recur(weights[f"layer{depth}"], values, padding, training=True))

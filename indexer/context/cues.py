@@ -53,9 +53,9 @@ def with_more(listed: Sequence[Phrase], more: Iterable[Phrase]) -> list[Phrase]:
     return list(cues)
 
 
-def indicated_cues(indicators: Iterable[Indicator], listed: Sequence[Phrase]) -> list[Phrase]:
-    """The paper's phrases that predict the context well, and share no word with a known cue."""
-    known = {word for cue in listed for word in cue}
+def indicated_cues(indicators: Iterable[Indicator]) -> list[Phrase]:
+    """The paper's phrases that predict the context well, and share no word with a better one."""
+    known: set[str] = set()
     new = []
     for phrase, _, in_context, appearances in indicators:
         if in_context >= INDICATOR_SHARE * appearances and known.isdisjoint(phrase):

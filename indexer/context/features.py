@@ -166,6 +166,8 @@ class Featurizer:
     def _record(self, token: str) -> bytes:
         word = form(token)
         word = self._spellings.get(word, word)
+        if token[-2:-1] in ("'", "’") and word not in self._finder.words and word[:-1] in self._finder.words:
+            word = word[:-1]  # "uncle's"
         ending, beginning = affixes(word)
         row = self._rows.get
         rows = row(word, UNKNOWN), row(ending, NOTHING), row(beginning, NOTHING), _case_row(token)

@@ -15,9 +15,9 @@ from indexer.context.markup import BUNDLED_PASSAGES, read_passages
 from indexer.context.mentions import Mention
 from indexer.context.methods import MIN_APPEARANCES, MIN_GAIN, Method
 from indexer.context.network import Network
-from indexer.context.profile import SECTIONS_FILE, SHIPPED_PROFILE, Profile, axes_by_phrase
+from indexer.context.profile import SECTIONS_FILE, SHIPPED_PROFILE, Indicator, Profile, axes_by_phrase
 from indexer.context.reach import LearnedScope
-from indexer.context.tokens import Phrase, PhraseFinder
+from indexer.context.tokens import Phrase, PhraseFinder, phrase_of
 from indexer.context.training import Progress, Schedule, train, untrained
 from indexer.context.unlabelled import practice, read_texts, word_vectors
 from indexer.sections import AXES, Sections
@@ -62,17 +62,11 @@ class Learner:
             raise ChartsiftError(
                 "The paper's rule learns from tagged mentions. Give a JSON Lines file of them."
             )
-        learned = {}
-        if mentions:
-            learned = learn_indicators(
-                self.with_sentences(mentions), self._dictionary, self.min_a, self.min_i
-            )
+        located = self.with_sentences(mentions)
+        learned = self._indicators(located)
         if self.method is Method.PAPER:
             return Profile(self.method, self._sections, learned or indicators, {}, None, self._splitter)
-        cues = {
-            name: with_more(listed, indicated_cues(learned.get(name, []), listed))
-            for name, listed in self._cues.items()
-        }
+        cues = {name: with_more(listed, self._new_cues(name, located)) for name, listed in self._cues.items()}
         by_phrase = axes_by_phrase(cues)
         own = [*self._own, *mention_examples(mentions, self._sections, PhraseFinder(by_phrase))]
         network = self._network
@@ -90,6 +84,19 @@ class Learner:
             (m, sentences[m.text][bisect_right(sentences[m.text], m.start, key=lambda s: s.start) - 1])
             for m in mentions
         ]
+
+    def _indicators(self, located: Sequence[tuple[Mention, Sentence]]) -> dict[str, list[Indicator]]:
+        return learn_indicators(located, self._dictionary, self.min_a, self.min_i) if located else {}
+
+    def _new_cues(self, name: str, located: Sequence[tuple[Mention, Sentence]]) -> list[Phrase]:
+        """From the sentences that no known cue explains, each counted once however many mentions it has."""
+        known = PhraseFinder(dict.fromkeys(self._cues[name], 1))
+        unexplained = {}
+        for mention, sentence in located:
+            forms = phrase_of(mention.text[sentence.start : sentence.end])
+            if name in mention.contexts and not any(known.find(forms)):
+                unexplained[forms, mention.contexts[name]] = mention, sentence
+        return indicated_cues(self._indicators(list(unexplained.values())).get(name, []))
 
     def _stage(self, name: str) -> Progress:
         return lambda message: self.progress(f"{name}: {message}")
@@ -119,7 +126,12 @@ class Learner:
 
     @cached_property
     def _own(self) -> list[Example]:
-        return list(passage_examples(read_passages(self.passages), self._sections))
+        examples = list(passage_examples(read_passages(self.passages), self._sections))
+        if self.passages and not examples:
+            raise ChartsiftError(
+                f"No passages in {', '.join(map(str, self.passages))}. Write one to a line, in .txt files."
+            )
+        return examples
 
     @cached_property
     def _cues(self) -> dict[str, list[Phrase]]:

@@ -38,7 +38,7 @@ class Mention:
 
 def read_mentions(paths: Iterable[Path]) -> list[Mention]:
     """Read JSON Lines with text, start, end, an optional doc, and true or false for each context."""
-    mentions = []
+    mentions: list[Mention] = []
     for path in paths:
         before = len(mentions)
         for number, line in numbered_lines(path):
@@ -61,13 +61,19 @@ def _mention(given: Any) -> Mention:
     if not isinstance(given, dict):
         raise ValueError("a mention must be a JSON object")
     row = {re.sub(r"[\s-]+", "_", key.strip().lower()): value for key, value in given.items()}
-    text, start, end = row.get("text"), row.get("start"), row.get("end")
-    if not (isinstance(text, str) and type(start) is int and type(end) is int):
+    text, start, end = row.get("text"), _offset(row.get("start")), _offset(row.get("end"))
+    if not isinstance(text, str) or start is None or end is None:
         raise ValueError("a mention needs text (a string), and start and end (whole numbers)")
     words = [word for word in find_words(text) if start < word[1] and word[0] < end]
     if not (0 <= start < end <= len(text) and words):
         raise ValueError(f"start {start} and end {end} mark no word in a text of {len(text)} characters")
     return Mention(str(row.get("doc") or text), text, words[0][0], words[-1][1], _contexts(row))
+
+
+def _offset(value: object) -> int | None:
+    """Tables export 3 as 3.0 or "3"."""
+    whole = re.fullmatch(r"(-?\d+)(?:\.0+)?", str(value).strip())
+    return int(whole[1]) if whole else None
 
 
 def _contexts(row: dict[str, Any]) -> dict[str, bool]:

@@ -64,10 +64,11 @@ class Network:
 def embed(weights: Weights, features: Indices, padding: Padding) -> Floats:
     table = weights["embeddings"]
     first, *others = features[:, padding.tokens]
-    total = table.take(first, 0)
+    total: Floats = table.take(first, 0)
     for rows in others:
         total += table.take(rows, 0)
-    return np.tanh(total, out=total).swapaxes(1, 2)
+    np.tanh(total, out=total)
+    return total.swapaxes(1, 2)
 
 
 def recur(weights: Floats, values: Floats, padding: Padding, *, training: bool) -> Layer:

@@ -13,7 +13,7 @@ from indexer.context.tokens import Phrase
 from indexer.sentences import LONGEST_SENTENCE
 
 _STATEMENTS_AT_ONCE = 6000
-_BATCH_TOKENS = 1600  # keeps the network's arrays in the processor's cache
+_BATCH_TOKENS = 2400  # keeps the network's arrays in the processor's cache
 _STEP_COST = 8  # starting a step takes as long as this many tokens
 
 

@@ -18,6 +18,8 @@ _MARKS = str.maketrans("–—−‐‑•◦▪●·’‘“”", "----------'
 @lru_cache(maxsize=200_000)
 def form(token: str) -> str:
     """A token without case or accents. Any year is 1999, and any other number is 0."""
+    if token.isascii() and token.isalpha():
+        return token.lower()
     folded = fold(token) if token[0].isalnum() else token.translate(_MARKS)
     return "1999" if _YEAR.fullmatch(folded) else _DIGITS.sub("0", folded) or token
 

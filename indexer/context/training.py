@@ -114,7 +114,7 @@ def _blurred(batch: Batch, rarity: np.ndarray, chance: np.random.Generator) -> B
     count = features.shape[1]
 
     def tokens(share: float | np.ndarray) -> np.ndarray:
-        return chance.random(count) < share
+        return np.asarray(chance.random(count) < share)
 
     def examples(share: float) -> np.ndarray:
         return np.repeat(chance.random(len(batch.lengths)) < share, batch.lengths)

@@ -13,6 +13,7 @@ from indexer.context.tags import AXIS_COUNT
 from indexer.context.tokens import Phrase
 
 _LIST_MARKS = frozenset({",", "and", "or", "."})
+_OBJECT_MARKS = frozenset({"a", "an", "of", "with", "for", "has", "had"})
 _SUBJECTS = frozenset({"he", "she", "there", "patient", "pt"})
 _FUNCTION_WORDS = frozenset(
     """a an the he she it they there this that his her their which who but so is are was were be been has have
@@ -27,8 +28,9 @@ _CONTRASTS = [
         "positive for", "admits to", "endorses", "despite",
     )
 ]  # fmt: skip
-_LONGEST_FINDING = 3
+_LONGEST_FINDING = 4
 _AFFIRMED = np.tile(np.arange(ROLE_COUNT) == OUTSIDE, (1, AXIS_COUNT, 1))
+_DENYING = np.eye(ROLE_COUNT, dtype=np.bool_)[[CUE, *[OUTSIDE] * (AXIS_COUNT - 1)]]
 _DENIED = np.eye(ROLE_COUNT, dtype=np.bool_)[[AFTER_CUE, *[OUTSIDE] * (AXIS_COUNT - 1)]]
 
 
@@ -42,6 +44,8 @@ class Variations:
             item for example in examples for item in _list_items(example) if cue_words.isdisjoint(item)
         }
         self._findings = sorted(self._known)
+        objects = {item for example in examples for item in _objects(example) if cue_words.isdisjoint(item)}
+        self._objects = sorted(objects | self._known)
         self._modifiers = sorted({word for item in self._known for word in item[:-1]})
         self._nouns = {item[-1] for item in self._known}
         self._clauses = [e for e in examples if e.forms[0] in _SUBJECTS and len(e.allowed) < 16]
@@ -72,14 +76,20 @@ class Variations:
         return example
 
     def _lengthened(self, example: Example) -> Example:
-        """With more words before a noun, in the noun's own roles."""
-        is_cue = example.allowed[:, :, CUE].any(1)
+        """With more words before a noun, in the noun's own roles. "Non" reaches only the word that it joins."""
+        is_cue = example.allowed[:, :, CUE].sum(1)
         places = [
             at for at, word in enumerate(example.forms) if at and word in self._nouns and not is_cue[at]
         ]
         if not (places and self._modifiers):
             return example
         at = self._chance.choice(places)
+        if self._chance.random() < 0.1 and (example.allowed[at] == _AFFIRMED).all():
+            prefix = self._chance.choice([("non",), ("non", "-")])
+            words = (*prefix, self._chance.choice(self._modifiers), example.tokens.written[at])
+            allowed = np.stack([*[_DENYING] * len(prefix), _DENIED, example.allowed[at]])
+            gaps = (example.tokens.gaps[at], *[""] * len(prefix), " ")
+            return _spliced(example, at, at + 1, words, allowed, gaps)
         words = (
             *self._chance.choices(self._modifiers, k=self._chance.randint(1, 3)),
             example.tokens.written[at],
@@ -97,13 +107,13 @@ class Variations:
 
     def _refilled(self, example: Example, start: int, end: int) -> Example:
         chance = self._chance
-        words = chance.choice(self._findings)
+        words = chance.choice(chance.choice([self._findings, self._objects]))
         if self._modifiers and chance.random() < 0.2:
             words = (*chance.choices(self._modifiers, k=chance.randint(1, 3)), *words)
         forms, allowed = example.forms, example.allowed
         before_comma = forms[end : end + 1] == (",",) and (allowed[end] == allowed[start]).all()
         if before_comma and _in_scope(example, start, end + 1) and chance.random() < 0.4:
-            for finding in chance.choices(self._findings, k=chance.randint(1, 6)):
+            for finding in chance.choices(self._findings, k=chance.choice([1, 2, 3, 4, 6, 14])):
                 words = (*words, ",", *finding)
         if example.tokens.written[start].istitle():
             words = (words[0].title(), *words[1:])
@@ -115,9 +125,22 @@ def _list_items(example: Example) -> Iterator[Phrase]:
     marks = [at for at, word in enumerate(forms) if word in _LIST_MARKS]
     for before, after in pairwise(marks):
         item = forms[before + 1 : after]
-        plain = all(word.isalpha() and word not in _FUNCTION_WORDS for word in item)
-        if plain and 0 < len(item) <= _LONGEST_FINDING and _in_scope(example, before, after):
+        if _is_plain(item) and _in_scope(example, before, after):
             yield item
+
+
+def _objects(example: Example) -> Iterator[Phrase]:
+    """Noun phrases in or out of scope, so that no word is learned as one that is always affirmed."""
+    forms = example.forms
+    marks = [at for at, word in enumerate(forms) if word in _LIST_MARKS or word in _OBJECT_MARKS]
+    for before, after in pairwise(marks):
+        item = forms[before + 1 : after]
+        if forms[before] in _OBJECT_MARKS and forms[after] in _LIST_MARKS and _is_plain(item):
+            yield item
+
+
+def _is_plain(item: Phrase) -> bool:
+    return 0 < len(item) <= _LONGEST_FINDING and all(w.isalpha() and w not in _FUNCTION_WORDS for w in item)
 
 
 def _in_scope(example: Example, start: int, end: int) -> bool:
@@ -126,9 +149,11 @@ def _in_scope(example: Example, start: int, end: int) -> bool:
     return bool(reached.all(0).any())
 
 
-def _spliced(example: Example, start: int, end: int, words: Phrase, allowed: np.ndarray) -> Example:
+def _spliced(
+    example: Example, start: int, end: int, words: Phrase, allowed: np.ndarray, own_gaps: Phrase = ()
+) -> Example:
     _, gaps, written, section = example.tokens
-    new_gaps = [" " if word[0].isalnum() else "" for word in words]
+    new_gaps = list(own_gaps) or [" " if word[0].isalnum() else "" for word in words]
     if words and written[start][0].isalnum():
         new_gaps[0] = gaps[start]
     tokens = Tokens(
