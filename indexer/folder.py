@@ -17,6 +17,8 @@ from ranker.errors import ChartsiftError
 WORKSPACE_FORMAT = 1
 PRIVATE_FOLDER = 0o700
 PRIVATE_FILE = 0o600
+DOWNLOAD_DRAFTS = ".download-"
+"""The start of a folder's name in which the server writes an export before it sends it."""
 _RESERVE_BYTES, _RESERVE_SHARE = 100_000_000, 0.02
 _GLANCE_SECONDS = 1
 """Longer than `is_being_written` holds the lock."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from indexer.databases import connected
-from indexer.folder import PRIVATE_FILE, PRIVATE_FOLDER
+from indexer.folder import DOWNLOAD_DRAFTS, PRIVATE_FILE, PRIVATE_FOLDER
 from indexer.index import Index
 from indexer.models import ModelShelf
 from indexer.notes import NOTE_FIELDS, Note
@@ -115,7 +115,9 @@ def _files_and_latecomers(folder: Path) -> Iterator[Path]:
 
 def _files(folder: Path) -> list[Path]:
     tops = (
-        top for top in folder.iterdir() if top.name not in _LEFT_OUT and not top.name.startswith(".download-")
+        top
+        for top in folder.iterdir()
+        if top.name not in _LEFT_OUT and not top.name.startswith(DOWNLOAD_DRAFTS)
     )
     paths = (path for top in tops for path in (top.rglob("*") if top.is_dir() else [top]))
     return sorted(

@@ -3,9 +3,11 @@
 Each step can be repeated, and is marked done only afterwards.
 """
 
+import shutil
 from collections import Counter
 
 from indexer.batches import batches
+from indexer.folder import DOWNLOAD_DRAFTS
 from indexer.patients import PatientTable
 from indexer.store.contract import Role, Store, Writer
 from indexer.store.info import IndexInfo
@@ -34,6 +36,8 @@ def settle(job: Job) -> Counter[str]:
 def purge(job: Job) -> None:
     """Afterwards no file holds the data of a patient who was erased."""
     if job.backlog.waiting(Backlog.WORKSPACE, Step.PURGED, Change.ERASE):
+        for draft in job.index.folder.glob(f"{DOWNLOAD_DRAFTS}*"):  # a server that is killed leaves them
+            shutil.rmtree(draft, ignore_errors=True)
         SideTables(job.index.folder).purge()
         job.backlog.done(Backlog.WORKSPACE, Step.PURGED)
     for store in _stores(job):

@@ -8,6 +8,7 @@ from typing import Literal
 
 from flask import Response, send_file
 
+from indexer.folder import DOWNLOAD_DRAFTS
 from query_api.access.roles import Permission
 from query_api.export.files import Export
 from query_api.web.routes import Body, Call, Routes
@@ -19,7 +20,6 @@ MEDIA_TYPES = {
     ".jsonl": "application/x-ndjson",
     ".zip": "application/zip",
 }
-_DRAFTS = ".download-"
 
 routes = Routes("cohorts")
 
@@ -35,7 +35,7 @@ class ExportRequest(Body):
 @routes.post("/api/v1/export", Permission.COHORT, *MEDIA_TYPES.values())
 def export(call: Call, body: ExportRequest) -> Response:
     """All rows of a query or a saved one. With `about`, a zip that also says where they came from."""
-    with tempfile.TemporaryDirectory(dir=call.desk.index.folder, prefix=_DRAFTS) as private:
+    with tempfile.TemporaryDirectory(dir=call.desk.index.folder, prefix=DOWNLOAD_DRAFTS) as private:
         path = Path(private, f"chartsift-{body.rows}.{body.format}")
         written = call.queries.export(body.query, path, body.rows, saved=body.saved)
         path = _zipped(written) if body.about else path

@@ -51,6 +51,8 @@ def private_patient(workspace):
         database.executescript(
             "CREATE TABLE remarks (patient_id, remark); INSERT INTO remarks VALUES ('leaver', 'yyfcomment'), ('p0', '')"
         )
+    (workspace.folder / ".download-left").mkdir()
+    (workspace.folder / ".download-left/export.csv").write_text("wvknewword")
     return sources
 
 
