@@ -48,8 +48,8 @@ def export(call: Call, body: ExportRequest) -> Response:
 
 
 def remove_drafts(workspace: Path) -> None:
-    """A server that was killed during an export left patient data where no opt-out reaches."""
-    for folder in workspace.glob(f"{_DRAFTS}*"):
+    """A server that was killed during an export left patient data behind."""
+    for folder in workspace.glob(f"{DOWNLOAD_DRAFTS}*"):
         shutil.rmtree(folder, ignore_errors=True)
 
 
