@@ -17,6 +17,12 @@ VECTOR_LENGTH = 4.0
 """The most that a vector reaches, so that a score is at most 16 times a cosine."""
 STORED_UNIT = VECTOR_LENGTH / 254
 """What 1 in a stored vector stands for. A component seldom passes half the vector's length."""
+SENTENCE_SLACK, QUERY_SLACK = 1.0, 0.1
+"""Added to a sum's squared length, so that a text that says little gets a short vector and matches nothing well."""
+SALIENCE_GAIN = 8
+"""The table's last column is a logit of salience, kept this much smaller to share each row's int8 scale."""
+SALIENCE_WEIGHT = 1.5
+"""How much more a sentence scores, whatever the diagnosis, if it surely reports a finding than if it is routine."""
 
 
 def read_weights(folder: Path) -> tuple[Vocabulary, Vectors, Scores]:
@@ -39,18 +45,25 @@ class CompactRanker:
         self.dimensions = int(self._table.shape[1])
 
     def embed(self, sentences: Sequence[str]) -> Vectors:
-        return np.rint(self._encode(sentences) / STORED_UNIT).clip(-127, 127).astype(np.int8)
+        sums = self._sums(sentences)
+        vectors = np.hstack(
+            [_bounded(sums[:, :-1], SENTENCE_SLACK), np.tanh(SALIENCE_GAIN * sums[:, -1:] / 2) / 2]
+        )
+        return np.rint(vectors / STORED_UNIT).clip(-127, 127).astype(np.int8)
 
     def score(self, question: Question, vectors: Vectors) -> Scores:
-        query = self._encode([question.description])[0] * np.float32(STORED_UNIT)
-        scores: Scores = vectors.astype(np.float32) @ query
+        query = np.append(_bounded(self._sums([question.description])[:, :-1], QUERY_SLACK), SALIENCE_WEIGHT)
+        scores: Scores = vectors.astype(np.float32) @ (query * STORED_UNIT).astype(np.float32)
         return scores
 
-    def _encode(self, texts: Sequence[str]) -> Scores:
+    def _sums(self, texts: Sequence[str]) -> Scores:
         sums = np.zeros((len(texts), self.dimensions), np.float32)
         for number, text in enumerate(texts):
             rows = np.array(self._vocabulary.rows(text), np.intp)
             sums[number] = self._scales.take(rows) @ self._table.take(rows, axis=0).astype(np.float32)
-        # The 1 leaves a text that says little with a short vector, which can match nothing well.
-        vectors: Scores = sums * (VECTOR_LENGTH / np.sqrt(1 + (sums * sums).sum(axis=1, keepdims=True)))
-        return vectors
+        return sums
+
+
+def _bounded(sums: Scores, slack: float) -> Scores:
+    vectors: Scores = sums * (VECTOR_LENGTH / np.sqrt(slack + (sums * sums).sum(axis=1, keepdims=True)))
+    return vectors

@@ -9,7 +9,17 @@ import torch
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from ranker.compact import STORED_UNIT, VECTOR_LENGTH, VOCABULARY_FILE, WEIGHTS_FILE, read_weights
+from ranker.compact import (
+    QUERY_SLACK,
+    SALIENCE_GAIN,
+    SALIENCE_WEIGHT,
+    SENTENCE_SLACK,
+    STORED_UNIT,
+    VECTOR_LENGTH,
+    VOCABULARY_FILE,
+    WEIGHTS_FILE,
+    read_weights,
+)
 from ranker.features import Vocabulary
 from ranker.manifest import update_manifest
 from ranker.settings import COMPACT
@@ -38,13 +48,26 @@ class CompactEncoder(nn.Module):
         update_manifest(folder, encoder=COMPACT)
 
     def forward(self, texts: Sequence[str]) -> Tensor:
+        return sentence_vectors(self._sums(texts))
+
+    def encode_queries(self, texts: Sequence[str]) -> Tensor:
+        return query_vectors(self._sums(texts))
+
+    def _sums(self, texts: Sequence[str]) -> Tensor:
         bags = [self.vocabulary.rows(text) for text in texts]
         rows = self.table.new_tensor(list(chain.from_iterable(bags)), dtype=torch.long)
         offsets = rows.new_tensor([0, *accumulate(map(len, bags))])
-        return bounded(nn.functional.embedding_bag(rows, self.table, offsets[:-1], mode="sum"))
-
-    encode_queries = forward
+        return nn.functional.embedding_bag(rows, self.table, offsets[:-1], mode="sum")
 
 
-def bounded(sums: Tensor) -> Tensor:
-    return sums * (VECTOR_LENGTH * (1 + sums.square().sum(dim=-1, keepdim=True)).rsqrt())
+def sentence_vectors(sums: Tensor) -> Tensor:
+    salience = torch.tanh(SALIENCE_GAIN * sums[:, -1:] / 2) / 2
+    return torch.cat([_bounded(sums[:, :-1], SENTENCE_SLACK), salience], dim=1)
+
+
+def query_vectors(sums: Tensor) -> Tensor:
+    return nn.functional.pad(_bounded(sums[:, :-1], QUERY_SLACK), (0, 1), value=SALIENCE_WEIGHT)
+
+
+def _bounded(sums: Tensor, slack: float) -> Tensor:
+    return sums * (VECTOR_LENGTH * (slack + sums.square().sum(dim=1, keepdim=True)).rsqrt())

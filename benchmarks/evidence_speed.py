@@ -1,0 +1,62 @@
+"""How fast the shipped ranker loads, embeds and scores on one core, beside MiniLM. Times are CPU time.
+
+python benchmarks/evidence_speed.py DATA
+"""
+
+import json
+import sys
+import time
+from itertools import islice
+from pathlib import Path
+
+from indexer.sentences import clinical_boundaries, split_sentences
+from ranker.baselines import DEFAULT_COSINE_MODEL
+from ranker.compact import SHIPPED_RANKER, CompactRanker
+from ranker.interface import Question
+
+NOTES = 500
+MINILM_SENTENCES = 1_000
+
+
+def seconds(work, *arguments, repeats=3):
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work(*arguments)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def minilm_rate(sentences):
+    import torch
+
+    from ranker.training.transformer_encoder import TransformerEncoder
+
+    torch.set_num_threads(1)
+    encoder = TransformerEncoder.pretrained(DEFAULT_COSINE_MODEL).eval()
+    distinct = list(dict.fromkeys(sentences))[:MINILM_SENTENCES]
+    return len(distinct) / seconds(encoder.infer, distinct, repeats=1)
+
+
+def main(data):
+    with Path(data, "notes/mtsamples.jsonl").open(encoding="utf-8") as lines:
+        notes = [json.loads(line)["text"] for line in islice(lines, NOTES)]
+    sentences = [
+        text[each.start : each.end]
+        for text in notes
+        for each in split_sentences(text, [], clinical_boundaries)
+    ]
+    ranker = CompactRanker(SHIPPED_RANKER)
+    record = ranker.embed(sentences[:10_000])
+    figures = {
+        "sentences": len(sentences),
+        "load_ms": 1000 * seconds(CompactRanker, SHIPPED_RANKER),
+        "sentences_per_second": len(sentences) / seconds(ranker.embed, sentences),
+        "score_10000_ms": 1000 * seconds(ranker.score, Question("ischemic stroke"), record),
+        "minilm_sentences_per_second": minilm_rate(sentences),
+    }
+    print(json.dumps({name: round(value, 1) for name, value in figures.items()}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:]) if sys.argv[1:] else sys.exit(__doc__)
