@@ -13,6 +13,7 @@ from indexer.patients import PatientTable
 from indexer.readers.events import BadRow, Event, Rejection
 from indexer.store.contract import Role, Writer
 from indexer.store.info import IndexInfo
+from indexer.upkeep.collisions import check_collisions
 from indexer.upkeep.effort import Effort
 from indexer.upkeep.job import Job, logged
 from indexer.upkeep.plan import Entry, Fate, empty_plan
@@ -60,6 +61,7 @@ class Load:
             try:
                 with job.store.writer(info) as writer:
                     survey.read(events, writer, job.effort.progress)
+                    check_collisions(survey, self._rules, writer, is_snapshot=bool(snapshot))
                     if snapshot:
                         plan_deletions(snapshot, survey, writer)
                     self._record_rules(survey, writer)

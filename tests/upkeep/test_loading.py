@@ -34,6 +34,18 @@ def test_only_what_is_new_or_changed_is_processed(workspace, monkeypatch):
     assert found(workspace, "asthma") == ["p0"]
 
 
+def test_another_systems_ids_do_not_overwrite_stored_notes_unnoticed(workspace):
+    index(workspace, *ward(3))
+    others = [note(f"q{number}", "Has asthma.", f"n{number}") for number in range(3)]
+    with pytest.raises(ChartsiftError, match=r"3 of 3 known note ids .* --source"):
+        index(workspace, *others)
+    assert found(workspace, "cough") == ["p0", "p1", "p2"]
+
+    corrected = index(workspace, others[0])
+    assert (corrected.updated, "1 of 1 known note ids" in corrected.warnings[0]) == (1, True)
+    assert index(workspace, *others, snapshot=True).updated == 2
+
+
 def test_deleted_and_erroneous_notes_leave_the_index(workspace, tmp_path):
     index(workspace, *ward(4))
     marked = tmp_path / "NOTEEVENTS.csv"
