@@ -87,7 +87,7 @@ def _without_ending(word: str) -> str:
     return word[:-1] if word.endswith("e") and not _SHORT_SYLLABLE.fullmatch(word[:-1]) else word
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=20_000)
 def stem(folded: str) -> str:
     """The stem of a word that `indexer.words.fold` has folded."""
     word = _IRREGULAR.get(folded, folded)

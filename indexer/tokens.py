@@ -17,7 +17,7 @@ from indexer.words import WORD, fold
 
 LONGEST_FORM = 48
 _LONGEST_ABBREVIATION = 5
-_CACHED_TOKENS = 200_000
+_CACHED_TOKENS = 100_000
 
 CAPITALS_FLAG = "!k"
 TAG_FLAGS = [f"!{letter}" for letter in "abcdefghij"]

@@ -17,7 +17,7 @@ def find_words(text: str, start: int = 0, end: int | None = None) -> list[tuple[
     return [match.span() for match in WORD.finditer(text, start, len(text) if end is None else end)]
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=20_000)
 def fold(word: str) -> str:
     """The word without case, accents or apostrophes. Never empty."""
     letters = unicodedata.normalize("NFKD", word).casefold()
