@@ -1,6 +1,7 @@
 """Opens a model's folder as a Ranker."""
 
 from pathlib import Path
+from threading import Lock
 
 from safetensors import SafetensorError
 
@@ -9,6 +10,9 @@ from ranker.extras import require_train_extra
 from ranker.interface import Ranker
 from ranker.manifest import QueryEmbedding, damaged, read_manifest
 from ranker.query_embeddings import HierarchyRanker, IndicatorRanker
+
+_ONE_AT_A_TIME = Lock()
+"""While transformers loads a model, it changes settings of torch that all threads share."""
 
 
 def load_ranker(folder: Path) -> Ranker:
@@ -25,6 +29,7 @@ def load_ranker(folder: Path) -> Ranker:
 
 def _transformer(folder: Path) -> Ranker:
     require_train_extra("A transformer ranker", "torch", "transformers")
-    from ranker.transformer import TransformerRanker
+    with _ONE_AT_A_TIME:
+        from ranker.transformer import TransformerRanker
 
-    return TransformerRanker(folder)
+        return TransformerRanker(folder)
