@@ -131,9 +131,9 @@ class Queries:
 
     def patient(self, given: str, kind: str = "any") -> PatientSummary:
         """The one patient with exactly this id or MRN. `kind` can be "patient_id" or "mrn"."""
-        given, indexed_at = str(given), self._index.runs.last_load()
+        given, folder, indexed_at = str(given), self._index.folder, self._index.runs.last_load()
         with self.desk.audited("patient", [given.strip()], id=given) as entry:
-            found = self.desk.read(lambda sources: find_patient(sources, given, kind, indexed_at))
+            found = self.desk.read(lambda sources: find_patient(sources, folder, given, kind, indexed_at))
             entry.patients = [found.patient_id]
         return found
 

@@ -1,8 +1,11 @@
 """A patient by id or MRN, with what makes them unmistakable. There is no search by name or by part of an id."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from indexer.patients import Patient
+from indexer.upkeep.rules import Rules
+from query_api.arguments import storable
 from query_api.cohort.sources import Sources
 from query_api.evidence.record import Record, UnknownPatientError
 from query_api.language.errors import choices
@@ -41,9 +44,11 @@ class PatientSummary:
     """Latest first, and undated last."""
 
 
-def find_patient(sources: Sources, given: str, kind: str, indexed_at: str | None) -> PatientSummary:
-    patient_id = _only_patient(sources, given, kind)
-    patient = sources.patients.get(patient_id) or Patient(patient_id)
+def find_patient(
+    sources: Sources, workspace: Path, given: str, kind: str, indexed_at: str | None
+) -> PatientSummary:
+    patient = _only_patient(sources, workspace, storable(given.strip()), kind)
+    patient_id = patient.patient_id
     stored = Record(sources, patient_id, None).notes if sources.snapshot.has_patient(patient_id) else []
     notes = [
         NoteSummary(note.source, note.note_id, note.date, note.note_type, note.encounter_id)
@@ -61,23 +66,38 @@ def find_patient(sources: Sources, given: str, kind: str, indexed_at: str | None
     )
 
 
-def _only_patient(sources: Sources, given: str, kind: str) -> str:
+def _only_patient(sources: Sources, workspace: Path, given: str, kind: str) -> Patient:
     if kind not in ID_KINDS:
         raise ChartsiftError(choices("kind of id", kind, ID_KINDS))
-    given = given.strip().encode(errors="replace").decode()
-    by_alias = sources.visible(sources.patients.known_as(given) if kind != "patient_id" else [])
     is_id = (
         kind != "mrn"
         and sources.may_see(given)
         and (sources.snapshot.has_patient(given) or sources.patients.get(given) is not None)
     )
-    found = by_alias | {given} if is_id else by_alias
+    ids = {given} if is_id else set()
+    if not (is_id and kind == "patient_id"):
+        ids |= sources.visible(sources.patients.known_as(given))
+    known = [sources.patients.get(patient_id) or Patient(patient_id) for patient_id in ids]
+    found = [patient for patient in known if kind == "any" or _is_of_kind(given, kind, patient, workspace)]
     if not found:
-        raise UnknownPatientError("No patient has this id. Check its letter case and leading zeros.")
-    if len(found) > 1:
+        raise UnknownPatientError(
+            f"No patient has this {'MRN' if kind == 'mrn' else 'id'}. Check its letter case and leading zeros."
+        )
+    # Someone's other identifier may be their MRN at another hospital, so it still leaves an MRN in doubt.
+    if len(found if kind == "patient_id" else known) > 1:
         raise AmbiguousPatientError(
             "This is one patient's id and another's MRN. Say which is meant."
             if is_id
             else "Several patients have this MRN. Give the patient id instead."
         )
-    return found.pop()
+    return found[0]
+
+
+def _is_of_kind(given: str, kind: str, patient: Patient, workspace: Path) -> bool:
+    """An account number or a retired id can equal the MRN of someone else, who need not be in the index."""
+    if given == getattr(patient, kind):
+        return True
+    retired = Rules(workspace).with_retired({patient.patient_id}) - {patient.patient_id}
+    if given in retired:
+        return kind == "patient_id" or patient.mrn == patient.patient_id
+    return kind == "mrn" and (patient.mrn is None or bool(retired))

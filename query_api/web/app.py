@@ -2,6 +2,7 @@
 
 import json
 import logging
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import fields
 from http import HTTPStatus
@@ -80,7 +81,7 @@ def _view(route: Route) -> Callable[..., Response]:
         if (request.content_length or 0) > route.max_bytes:
             raise RequestEntityTooLarge(f"A request to this route can have {route.max_bytes:,} bytes.")
         if shape:
-            arguments["body"] = shape.model_validate_json(request.get_data() or b"{}")
+            arguments["body"] = shape.model_validate_json(request.get_data().removeprefix(BOM_UTF8) or b"{}")
         answer = route.handler(g.call, **arguments)
         return answer if isinstance(answer, Response) else _as_json(answer)
 

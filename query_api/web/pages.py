@@ -4,6 +4,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 from flask import Response, request, send_from_directory
+from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import BadRequest
 
 from query_api.access.roles import Permission
@@ -32,14 +33,10 @@ def static(call: Call, name: str) -> Response:
 def launch(call: Call) -> Response:
     """Looks nothing up, so it tells a stranger nothing. The page redeems the ticket once signed in."""
     call.site.gate.launches.count(call.site.gate.client)
-    patient, mrn, before = (
-        request.form.get(name, "").strip() or None for name in ("patient", "mrn", "before")
-    )
-    if (
-        len([given for name in ("patient", "mrn") for given in request.form.getlist(name) if given.strip()])
-        != 1
-    ):
+    posted = request.form.items(multi=True)
+    form = MultiDict((name.lower(), text.strip()) for name, text in posted if text.strip())
+    if len(form.getlist("patient") + form.getlist("mrn")) != 1:
         raise BadRequest("Post a form with one field that is either patient or mrn.")
-    query = [text.strip() for text in request.form.getlist("query") if text.strip()]
-    ticket = call.site.tickets.issue(Launch(patient, mrn, query, before))
+    asked = Launch(form.get("patient"), form.get("mrn"), form.getlist("query"), form.get("before"))
+    ticket = call.site.tickets.issue(asked)
     return Response(status=HTTPStatus.SEE_OTHER, headers={"Location": f"/#launch={ticket}"})

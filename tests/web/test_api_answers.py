@@ -70,6 +70,12 @@ def test_errors_say_what_is_wrong(ask, path, body, expected, said):
     assert response.json["error"]["position"] == (5 if expected[1] == "bad_query" else None)
 
 
+def test_a_body_saved_with_a_byte_order_mark_is_read(app, ask):
+    saved = json.dumps(QUERY).encode("utf-8-sig")
+    response = app.test_client().post("/api/v1/cohort", data=saved, headers=hospital.bearer(hospital.OWNER))
+    assert response.json == ask("owner", "cohort", QUERY).json
+
+
 def test_an_empty_index_is_alive_but_not_ready(tmp_path, ask):
     assert ask(None, "/ready").json == {"status": "ok"}
     with Workspace(tmp_path / "empty") as workspace:
@@ -93,8 +99,34 @@ def test_the_banner(site, ask):
 def test_the_kind_of_id_settles_which_patient_is_meant(site):
     assert site.patient("IN-7302", "patient_id").name == "Ben Testperson"
     assert site.patient("IN-7302", "mrn").name == "Di Outsider"
-    with pytest.raises(ChartsiftError, match="No patient"):
+    with pytest.raises(ChartsiftError, match="No patient has this MRN"):
         site.patient("IN-7301", "mrn")
+
+
+def test_an_mrn_is_not_taken_for_another_kind_of_identifier(site, tmp_path):
+    rows = ["A,11,account", "B,,only-alias", "C,12,555001", "OLD,13,", "NEW,14,", "15,15,", "16,16,"]
+    (tmp_path / "more.csv").write_text(
+        "\n".join(["patient_id,mrn,aliases,birth_date", *(f"{row},1990-01-01" for row in rows)])
+    )
+    site.index([tmp_path / "more.csv"])
+    site.merge("OLD", "NEW")
+    site.merge("15", "16")
+
+    def found(given, kind):
+        try:
+            return site.patient(given, kind).patient_id
+        except ChartsiftError as error:
+            return str(error).split()[0]
+
+    for given, expected in {
+        "account": ["A", "No", "No"],
+        "only-alias": ["B", "No", "B"],
+        "555001": ["Several", "No", "Several"],
+        "OLD": ["NEW", "NEW", "No"],
+        "13": ["NEW", "No", "NEW"],
+        "15": ["16", "16", "16"],
+    }.items():
+        assert [found(given, kind) for kind in ("any", "patient_id", "mrn")] == expected, given
 
 
 def test_a_patient_without_notes_has_a_banner_that_says_so(site, tmp_path):
@@ -163,7 +195,7 @@ def test_a_faulty_prepared_file_is_explained(site, ask, text, said):
 
 def test_a_posted_launch_keeps_the_id_out_of_addresses(app, ask, monkeypatch):
     def ticket():
-        response = app.test_client().post("/launch", data={"mrn": "555001", "query": ["stroke", "gout"]})
+        response = app.test_client().post("/launch", data={"MRN": "555001", "query": ["stroke", "gout"]})
         assert response.status_code == 303 and "555001" not in str(response.headers) + response.text
         return {"ticket": response.location.removeprefix("/#launch=")}
 
@@ -174,7 +206,7 @@ def test_a_posted_launch_keeps_the_id_out_of_addresses(app, ask, monkeypatch):
     assert failure(ask("clinician", "launch", first))[0] == 404
     monkeypatch.setattr(tickets, "LIFETIME_SECONDS", 0)
     assert failure(ask("clinician", "launch", ticket()))[0] == 404
-    for unclear in ({}, {"patient": "1", "mrn": "2"}, {"mrn": ["1", "2"]}):
+    for unclear in ({}, {"Patient": "1", "mrn": "2"}, {"mrn": ["1", "2"]}):
         assert failure(app.test_client().post("/launch", data=unclear))[0] == 400
 
 
