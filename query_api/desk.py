@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from indexer.index import Index
 from indexer.store.snapshot import Snapshot
@@ -54,6 +54,10 @@ class Desk:
         """Record now, as before a file is written."""
         write_event(self.index.folder, self.viewer, entry)
         entry.is_recorded = True
+
+    def refuse(self, reason: str, **details: object) -> NoReturn:
+        self.record(Entry("refused", details, outcome=ForbiddenError.__name__))
+        raise ForbiddenError(reason)
 
     def _study(self) -> set[str] | None:
         if self.viewer.study is None:

@@ -19,7 +19,7 @@ _IDS_SHOWN = 3
 @app.command()
 def search(
     user: str | None = None,
-    patient: Annotated[str | None, typer.Option(help="A patient id.")] = None,
+    patient: Annotated[str | None, typer.Option(help="A patient id, not an MRN.")] = None,
     action: Annotated[str | None, typer.Option(help="Such as evidence, note, export or list.")] = None,
     text: Annotated[str | None, typer.Option(help="Words in the query or other details.")] = None,
     since: Annotated[

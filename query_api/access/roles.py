@@ -9,6 +9,9 @@ from pathlib import Path
 
 from ranker.errors import ChartsiftError
 
+OWNER_SUFFIX = " (owner)"
+"""Follows the server's account, for whoever holds its token. No named user's name has a space."""
+
 
 class ForbiddenError(ChartsiftError):
     pass

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from query_api.access.database import access_database
-from query_api.access.roles import ForbiddenError, Role
+from query_api.access.roles import Role
 from query_api.desk import Desk
 from query_api.language.errors import choices
 from query_api.studies.shelf import Shelf, UnknownNameError, now
@@ -125,7 +125,7 @@ class Users:
             role, study = self._rights(role, study)
         viewer = self._desk.viewer
         if viewer.role and viewer.name == user.name and (disabled or role != Role.ADMIN):
-            raise ForbiddenError("You cannot take away your own access. Ask another admin.")
+            self._desk.refuse("You cannot take away your own access. Ask another admin.", name=user.name)
         with (
             self._directory.database.writing() as connection,
             self._desk.audited("user.change", name=user.name, role=role, study=study, disabled=disabled),

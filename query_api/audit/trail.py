@@ -9,6 +9,8 @@ from itertools import islice
 from typing import Any
 
 from indexer.dates import DateError, earliest, parse_date
+from indexer.upkeep.rules import Rules
+from query_api.access.roles import OWNER_SUFFIX
 from query_api.audit.files import AuditError, TrailFiles, chained, encoded
 from query_api.desk import Desk
 from query_api.periods import days_of
@@ -76,14 +78,15 @@ class Trail:
         typed |= {"since": since, "until": until}
         asked = {name: value.strip() for name, value in typed.items() if value and value.strip()}
         with self._desk.audited("audit.search", conditions=asked):
-            found = list(islice(_Search(self._files, before, **asked), limit + 1))
+            ids = self._ids_of(asked["patient_id"]) if "patient_id" in asked else set()
+            found = list(islice(_Search(self._files, before, ids, **asked), limit + 1))
         events = list(map(_event, found[:limit]))
         return Events(events, events[-1].id if len(found) > limit else None)
 
     def patients(self, event: int) -> list[str]:
         """All the patients of one event."""
         with self._desk.audited("audit.patients", event=event):
-            found = next(iter(_Search(self._files, event + 1)), None)
+            found = next(iter(_Search(self._files, event + 1, set())), None)
             if found is None or found["id"] != event:
                 raise UnknownNameError("No event has this number.")
             digest = found["patient_set"]
@@ -101,40 +104,47 @@ class Trail:
             self._files.read_set(digest)
         return Verified(count, chain)
 
+    def _ids_of(self, patient_id: str) -> set[str]:
+        """A merge leaves earlier events under the retired id."""
+        rules = Rules(self._desk.index.folder)
+        return rules.with_retired({rules.resolve(patient_id)})
+
 
 class _Search:
-    def __init__(self, files: TrailFiles, before: int | None, **asked: str) -> None:
-        self._files, self._before = files, before
-        self._patient = asked.get("patient_id")
-        self._user, self._action, self._text = (asked.get(n, "").lower() for n in ("user", "action", "text"))
+    def __init__(self, files: TrailFiles, before: int | None, patient_ids: set[str], **asked: str) -> None:
+        self._files, self._before, self._patient_ids = files, before, patient_ids
+        self._user = asked.get("user", "").casefold()
+        self._action, self._text = (asked.get(name, "").lower() for name in ("action", "text"))
         self._since, self._until = (_moment(n, asked[n]) if n in asked else None for n in ("since", "until"))
         self._set_has_patient = cache(self._holds)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """Most lines can be ruled out by their bytes, which is much quicker than parsing them."""
         words = [encoded(w)[1:-1] for w in (self._user, self._action, self._text) if w and w.isascii()]
-        patient = encoded(self._patient) if self._patient else b""
+        signs = [*map(encoded, self._patient_ids), _HAS_SET] if self._patient_ids else [b""]
         for line in self._files.newest_first():
-            may_match = (patient in line or _HAS_SET in line) and all(w in line.lower() for w in words)
+            may_match = any(map(line.__contains__, signs)) and all(w in line.lower() for w in words)
             if may_match and self._accepts(event := self._files.parse(line)):
                 yield event
 
     def _accepts(self, event: dict[str, Any]) -> bool:
+        user = event["user"].casefold()
         return (
             (self._before is None or event["id"] < self._before)
             and (self._since or "") <= event["at"] <= (self._until or "~")
-            and self._user in ("", event["user"].lower())
-            and self._action in ("", event["action"], event["action"].partition(".")[0])
+            and self._user in ("", user, user.removesuffix(OWNER_SUFFIX))
+            and self._action in ("", event["action"], *event["action"].split("."))
             and (not self._text or _written(self._text)[1:-1] in _written(event["details"]).lower())
             and (
-                self._patient in (None, *event["patient_ids"])
+                not self._patient_ids
+                or not self._patient_ids.isdisjoint(event["patient_ids"])
                 or bool(event["patient_set"] and self._set_has_patient(event["patient_set"]))
             )
         )
 
     def _holds(self, digest: str) -> bool:
         listed = self._files.read_set(digest)
-        return encoded(self._patient) in listed and self._patient in json.loads(listed)
+        return any(encoded(each) in listed and each in json.loads(listed) for each in self._patient_ids)
 
 
 def _written(value: object) -> str:

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
 from indexer.context.mentions import Mention
@@ -13,6 +12,7 @@ from indexer.databases import Database
 from indexer.models import kept_tagger
 from indexer.notes import DEFAULT_SOURCE, StoredNote
 from indexer.sections import AXES
+from query_api.arguments import as_path
 from query_api.cohort.sources import Sources
 from query_api.desk import Desk
 from query_api.evidence.record import Record
@@ -84,9 +84,8 @@ class Labels:
         self, patient_id: str, note_id: str, start: int, end: int, text: str, source: str = DEFAULT_SOURCE
     ) -> ShownMention:
         """The mention that a result showed as `text`, with the `version` that `put` needs."""
-        with self._desk.audited("label.open", source=source, note_id=note_id) as entry:
+        with self._desk.audited("label.open", [patient_id], source=source, note_id=note_id):
             stored = self._note(patient_id, source, note_id)
-            entry.patients = [patient_id]
         if stored.note.text[start:end] != text:
             raise NoteChangedError
         start, end = whole_words(stored, start, end)
@@ -113,10 +112,9 @@ class Labels:
         packed = None if axes is None else sum(AXES[name] for name in set(axes))
         with (
             self._database.writing() as connection,
-            self._desk.audited("label.put", source=source, note_id=note_id) as entry,
+            self._desk.audited("label.put", [patient_id], source=source, note_id=note_id),
         ):
             stored = self._note(patient_id, source, note_id)
-            entry.patients = [patient_id]
             if version != version_of(stored.note):
                 raise NoteChangedError
             start, end = whole_words(stored, start, end)
@@ -134,13 +132,12 @@ class Labels:
         """One's own label, stale or not."""
         with (
             self._database.writing() as connection,
-            self._desk.audited("label.remove", source=source, note_id=note_id) as entry,
+            self._desk.audited("label.remove", [patient_id], source=source, note_id=note_id),
         ):
             label = (source, note_id, start, end, self._desk.viewer.name, patient_id)
             removal = f"DELETE FROM context_labels WHERE {_ONE_LABEL} AND patient_id = ?"
             if not (self._desk.visible([patient_id]) and connection.execute(removal, label).rowcount):
                 raise UnknownNameError("You have no label on these words.")
-            entry.patients = [patient_id]
 
     def queue(self, size: int = 20, seed: int = 0) -> Queue:
         """Mentions that no one has labelled, least sure first. Another seed reads other notes."""
@@ -182,13 +179,14 @@ class Labels:
 
     def export(self, path: str | os.PathLike[str], *, replace: bool = False) -> Export:
         """The fresh labels with their notes' whole text. As .jsonl, it is what `context evaluate` reads."""
-        check_destination(Path(path), replace)
+        path = as_path(path)
+        check_destination(path, replace)
         fresh, patients = self._fresh("label.export")
         columns = {"doc": str, "start": int, "end": int, **dict.fromkeys(AXES, bool), "text": str}
         rows = ((m.document, m.start, m.end, *map(m.contexts.get, AXES), m.text) for m in fresh.mentions)
         notices = [f"Stale labels left out: {fresh.stale:,}."] if fresh.stale else []
         about = {"rows": "labels", "patient_count": patients, "notices": notices}
-        return write_export(ExportTable(columns, rows, about), Path(path))
+        return write_export(ExportTable(columns, rows, about), path)
 
     def _fresh(self, action: str) -> tuple[FreshLabels, int]:
         """With the number of their patients."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from flask import request
 from werkzeug.exceptions import BadRequest, Unauthorized
 
-from query_api.access.roles import GRANTS, ForbiddenError, Permission, Role, Viewer
+from query_api.access.roles import GRANTS, OWNER_SUFFIX, ForbiddenError, Permission, Role, Viewer
 from query_api.access.sessions import Credential, Sessions, csrf_token
 from query_api.access.users import NAME, Directory, hashed
 from query_api.audit.writing import Entry
@@ -24,8 +24,7 @@ _SIGN_IN = "Sign in, or send the header Authorization: Bearer TOKEN."
 class Gate:
     def __init__(self, desk: Desk, settings: Settings) -> None:
         self._index, self._settings = desk.index, settings
-        # No named user can have this name, which holds a space.
-        self._owner = Viewer(f"{desk.viewer.name} (owner)", role=Role.ADMIN)
+        self._owner = Viewer(desk.viewer.name + OWNER_SUFFIX, role=Role.ADMIN)
         self._directory = Directory(desk.index.folder)
         self.sessions = Sessions(desk.index.folder, settings.idle_seconds)
         # Browsers share cookies between the ports of a host, so each workspace has its own.
@@ -44,9 +43,7 @@ class Gate:
         viewer = self._by_bearer() or self._by_session()
         self._requests.count(viewer.name)
         if route is None or route.permission not in GRANTS[viewer.role]:
-            entry = Entry("refused", {"route": str(request.url_rule)}, outcome=ForbiddenError.__name__)
-            Desk(self._index, viewer).record(entry)
-            raise ForbiddenError(f"The {viewer.role} role may not do this. Ask an admin if you need it.")
+            self._refuse(viewer, f"The {viewer.role} role may not do this. Ask an admin if you need it.")
         return viewer
 
     def sign_in(self, token: str | None) -> tuple[Viewer, str]:
@@ -123,7 +120,7 @@ class Gate:
             raise Unauthorized("Your session has ended. Sign in again.")
         is_read = request.method in ("GET", "HEAD")
         if not is_read and not _same(request.headers.get(CSRF_HEADER, ""), csrf_token(self.cookie)):
-            raise ForbiddenError(f"The header {CSRF_HEADER} is missing or out of date. Reload the page.")
+            self._refuse(viewer, f"The header {CSRF_HEADER} is missing or out of date. Reload the page.")
         return viewer
 
     def _holder(self, credential: Credential) -> Viewer | None:
@@ -149,11 +146,16 @@ class Gate:
         groups = {group.strip() for group in _proxy_says(header).split(",")} if header else set()
         return next((role for group, role in self._settings.group_roles if group in groups), None)
 
+    def _refuse(self, viewer: Viewer, reason: str) -> None:
+        Desk(self._index, viewer).refuse(reason, route=str(request.url_rule))
+
     def _refusal(self, credential: Credential) -> Exception:
         self._refusals.count(self.client)
         stranger = self._stranger()
         if credential.sso_user:
             stranger = replace(stranger, name=credential.sso_user[:254], via="sso")
+        elif disabled := self._directory.holder(credential.token_hash or ""):
+            stranger = replace(stranger, name=disabled.name)
         Desk(self._index, stranger).record(
             Entry("refused", {"route": str(request.url_rule)}, outcome="Unauthorized")
         )

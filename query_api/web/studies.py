@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from query_api.access.roles import ForbiddenError, Permission, Role
+from query_api.access.roles import Permission, Role
 from query_api.studies.lists import Comparison, PatientList
 from query_api.studies.reviews import MAX_SEED, Review, Sample
 from query_api.studies.saved import Rerun, SavedQuery
@@ -178,4 +178,4 @@ def _protect_studies(call: Call, name: str) -> None:
     viewer = call.desk.viewer
     could_reach = viewer.role is not Role.ADMIN and viewer.study is None
     if could_reach and tidy_name(name) in {user.study for user in call.queries.users.all()}:
-        raise ForbiddenError("Users are confined to this list, so only an admin can change it.")
+        call.desk.refuse("Users are confined to this list, so only an admin can change it.", name=name)

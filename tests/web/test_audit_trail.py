@@ -137,6 +137,36 @@ def test_failures_and_refusals_are_recorded(site, ask, app):
     app.test_client().get("/api/v1/lists", headers={"Authorization": "Bearer wrong"})
     assert last_of(site, "(unknown)").outcome == "Unauthorized"
 
+    site.users.change("monitor", "monitor", None, disabled=True)
+    words = {"patient_id": "OUT-9902", "note_id": "n6", "start": 0, "end": 6}
+    for user, path, body in [
+        ("monitor", "/metrics", None),
+        ("researcher", "lists/delete", {"name": "trial"}),
+        ("admin", "admin/users/change", {"name": "admin", "role": "admin", "study": None, "disabled": True}),
+    ]:
+        ask(user, path, body)
+        assert last_of(site, user).action == "refused", path
+    for path, more in {
+        "mention": {"text": "Denies"},
+        "put": {"version": "", "axes": []},
+        "remove": {},
+    }.items():
+        assert ask("confined", f"labels/{path}", words | more).status_code == 404
+        assert last_of(site, "confined").patient_ids == ["OUT-9902"], path
+
+
+def test_a_search_misses_no_event_for_the_way_it_was_filed(site, ask, tmp_path):
+    ask("owner", "note", {"patient_id": "IN-7302", "note_id": "n4"})
+    assert site.audit.search(user=local_viewer().name, action="note").events
+
+    site.merge("IN-7302", "IN-7301")
+    for either in ("IN-7301", "IN-7302"):
+        assert site.audit.search(patient_id=either, action="note").events
+    assert not site.audit.search(patient_id="OUT-9901", action="note").events
+
+    site.labels.export(tmp_path / "labels.jsonl")
+    assert [event.action for event in site.audit.search(action="export").events] == ["label.export"]
+
 
 @pytest.mark.parametrize("size", [1, 100, 101, 5000])
 def test_an_event_is_found_by_any_of_its_patients(site, size):

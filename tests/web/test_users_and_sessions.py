@@ -39,18 +39,19 @@ def test_a_wrong_token_does_not_sign_in(site, token):
     assert "Set-Cookie" not in response.headers
 
 
-def test_every_post_from_a_browser_needs_its_own_csrf_token(app):
+def test_every_post_from_a_browser_needs_its_own_csrf_token(site, app):
     browser, csrf = signed_in(app, OWNER)
     _, anothers = signed_in(app, OWNER)
     for route in ROUTES:
         if route.method == "POST" and route.permission != "public":
             for headers in ({}, anothers):
                 assert failure(browser.post(route.path, json={}, headers=headers)) == (403, "forbidden")
+    assert site.audit.search(limit=1).events[0].action == "refused"
     assert browser.post(**PATIENT, headers=csrf).status_code == 200
     assert browser.get(SESSION).json["csrf_token"] == csrf["X-CSRF-Token"]
 
 
-def test_a_session_ends_when_idle_and_when_old(app, monkeypatch):
+def test_a_session_ends_when_idle_and_when_old(site, app, monkeypatch):
     clock = [time.time()]
     monkeypatch.setattr(sessions, "time", lambda: clock[0])
 
@@ -60,8 +61,8 @@ def test_a_session_ends_when_idle_and_when_old(app, monkeypatch):
 
     idle, _ = signed_in(app, OWNER)
     assert [status_after(idle, minutes) for minutes in (14, 14, 16, 0)] == [200, 200, 401, 401]
-    busy, _ = signed_in(app, OWNER)
-    assert [status_after(busy, 14) for _ in range(52)] == [200] * 51 + [401]
+    busy, _ = signed_in(create_app(site, Settings(token=OWNER, idle_seconds=5 * 3600)), OWNER)
+    assert [status_after(busy, minutes) for minutes in (240, 240, 239, 2)] == [200, 200, 200, 401]
 
 
 def test_signing_out_ends_the_session_on_the_server(app):
