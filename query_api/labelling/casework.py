@@ -115,7 +115,7 @@ class Casework:
         question = question_in(query, self._desk.read(hierarchy_of))
         chosen = Chosen(question.description, question.code, custom=not question.path)
         case = self._open(name, number, version)
-        self._to_judge(case, chosen.query)  # refuse one that a ranker cannot answer
+        self._to_judge(case, [chosen.query])  # refuse one that a ranker cannot answer
         with self._changing("case.choose", case) as connection:
             if len(read_sheet(connection, case.sheet)[0]) >= MAX_DIAGNOSES:
                 raise ChartsiftError(f"A case can have {MAX_DIAGNOSES} diagnoses.")
@@ -158,13 +158,14 @@ class Casework:
     def finish(self, name: str, number: int, version: str) -> Work:
         """Only a finished case is evaluated, since a reference takes every unmarked sentence as irrelevant."""
         case = self._open(name, number, version)
+        diagnoses = self._work(case).diagnoses  # ranked before the lock, which holds up everyone's labels
+        for each in diagnoses:
+            if left := set(each.to_judge).difference(each.relevant, each.irrelevant):
+                raise ChartsiftError(f"Judge every sentence first. {each.query} has {len(left)} left.")
         with self._changing("case.finish", case) as connection:
-            for each in self._work(case).diagnoses:
-                if left := set(each.to_judge).difference(each.relevant, each.irrelevant):
-                    raise ChartsiftError(f"Judge every sentence first. {each.query} has {len(left)} left.")
             row = (*case.row, case.history.version, now())
             connection.execute("INSERT INTO finished VALUES (?, ?, ?, ?, ?, ?)", row)
-        return self._work(case)
+        return Work(State.FINISHED, diagnoses)
 
     def _open(self, name: str, number: int, version: str | None = None) -> _Open:
         plan = self._rounds.plan(name)
@@ -183,9 +184,8 @@ class Casework:
         name, number, _ = case.sheet
         with (
             self._database.writing() as connection,
-            self._desk.audited(action, name=name, case=number) as entry,
+            self._desk.audited(action, [case.patient_id], name=name, case=number),
         ):
-            entry.patients = [case.patient_id]
             still_there = "SELECT 1 FROM cases WHERE round = ? AND number = ? AND patient_id = ?"
             if not connection.execute(still_there, case.row[:3]).fetchone():
                 raise NoteChangedError
@@ -198,13 +198,14 @@ class Casework:
             finished = connection.execute(
                 f"SELECT version FROM finished WHERE {ONE_SHEET}", case.sheet
             ).fetchone()
-        verdicts = case.history.verdicts((each.query for each in chosen), marks)
+        queries = [each.query for each in chosen]
+        verdicts, pools = case.history.verdicts(queries, marks), self._to_judge(case, queries)
         diagnoses = [
             CaseDiagnosis(
                 *each,
                 relevant=sorted(n for n, relevant in verdicts[each.query].items() if relevant),
                 irrelevant=sorted(n for n, relevant in verdicts[each.query].items() if not relevant),
-                to_judge=self._to_judge(case, each.query),
+                to_judge=sorted(pools[each.query]),
             )
             for each in chosen
         ]
@@ -212,18 +213,20 @@ class Casework:
             return Work(State.FINISHED if finished[0] == case.history.version else State.STALE, diagnoses)
         return Work(State.STARTED if chosen else State.NEW, diagnoses)
 
-    def _to_judge(self, case: _Open, query: str) -> list[int]:
+    def _to_judge(self, case: _Open, queries: list[str]) -> dict[str, set[int]]:
+        """All in one pass, since most of a ranker's time goes to reading the record."""
         from ranker.metrics import top_sentences  # which loads scikit-learn
 
-        pool = set[int]()
-        for contender in self._rounds.contenders(case.plan):
-            (scores,) = contender.scores([contender.read(query)], case.history.sentences)
-            if scores is None:
-                raise ChartsiftError(
-                    "This round takes only diagnoses from the hierarchy. Choose a suggested one."
-                )
-            pool.update(top_sentences(scores, case.history.sentences))
-        return sorted(pool)
+        pools, sentences = {query: set[int]() for query in queries}, case.history.sentences
+        for contender in self._rounds.contenders(case.plan) if queries else ():
+            ranked = contender.scores(list(map(contender.read, queries)), sentences)
+            for pool, scores in zip(pools.values(), ranked, strict=True):
+                if scores is None:
+                    raise ChartsiftError(
+                        "This round takes only diagnoses from the hierarchy. Choose a suggested one."
+                    )
+                pool.update(top_sentences(scores, sentences))
+        return pools
 
 
 def _require_chosen(connection: sqlite3.Connection, sheet: Sheet, query: str) -> None:

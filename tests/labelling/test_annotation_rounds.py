@@ -1,5 +1,7 @@
 import json
+import sqlite3
 import zlib
+from contextlib import closing
 from dataclasses import asdict
 
 import pytest
@@ -14,6 +16,7 @@ from query_api.labelling.results import read_results
 from query_api.labelling.rounds import Rounds
 from query_api.labelling.versions import NoteChangedError
 from query_api.studies.shelf import UnknownNameError
+from ranker.contenders import Baseline
 from ranker.errors import ChartsiftError
 from ranker.instances import split_of
 from tests.labelling.annotating import (
@@ -180,6 +183,26 @@ def test_judging_gives_each_ranker_the_precision_of_its_own_top_20(embedded, tmp
         active.precision,
         tfidf.precision,
     ]
+
+
+def test_finishing_ranks_once_and_holds_up_no_other_annotator(embedded, monkeypatch):
+    index(embedded, *record("p1", LONG_PAST))
+    new_round(embedded, kind="judging")
+    work, scores, asked = casework(embedded), Baseline.scores, []
+    case = ("first", 1, work.open("first", 1).version)
+    pools = [work.choose(*case, query).diagnoses[-1].to_judge for query in ("stroke", "parking")]
+    assert [each.to_judge for each in work.open("first", 1).work.diagnoses] == pools and pools[0] != pools[1]
+
+    def while_another_writes(self, questions, sentences):
+        with closing(sqlite3.connect(embedded.folder / "labels.sqlite", timeout=0)) as another:
+            another.execute("BEGIN IMMEDIATE")
+        asked.append(len(questions))
+        return scores(self, questions, sentences)
+
+    monkeypatch.setattr(Baseline, "scores", while_another_writes)
+    with pytest.raises(ChartsiftError, match="Judge every sentence first"):
+        work.finish(*case)
+    assert asked == [2]
 
 
 def test_nothing_that_an_annotator_gets_tells_the_rankers_apart(tmp_path):
