@@ -82,6 +82,8 @@ def serve(
     logging.getLogger("chartsift.requests").setLevel(logging.INFO if log_requests else logging.WARNING)
     with chartsift.Workspace(workspace, store) as opened:
         has_way_in = settings.token or settings.sso_header or opened.users.all()
+        if has_way_in and not (settings.token or settings.sso_header):
+            typer.echo("Sign in with a user's token. `chartsift user token NAME` issues one.", err=True)
         run_server(opened, settings, output, make_token=not has_way_in)
 
 

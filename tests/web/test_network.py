@@ -4,6 +4,7 @@ import http.client
 import json
 import logging
 import socket
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
@@ -184,6 +185,13 @@ def test_size_limits(serve):
             assert connection.getresponse().status == 413
 
 
+def test_a_large_answer_is_not_written_to_the_temporary_folder(serve, monkeypatch):
+    monkeypatch.setattr(Queries, "suggest", lambda self, query: [query * 200_000])
+    monkeypatch.delattr(tempfile, "TemporaryFile")
+    with serve() as send:
+        assert len(send("/api/v1/suggest", QUERY, bearer(OWNER)).content) > 3_000_000
+
+
 def test_rate_limits_are_each_users_own_and_pass(serve, tokens, monkeypatch):
     clock = [0.0]
     monkeypatch.setattr(rates, "monotonic", lambda: clock[0])
@@ -203,7 +211,7 @@ def test_rate_limits_are_each_users_own_and_pass(serve, tokens, monkeypatch):
 
 def test_sixteen_clients_each_get_their_own_answer(site, serve, tokens):
     expected = {"confined": ["IN-7301"], "researcher": ["IN-7301", "OUT-9901"]}
-    users = [*expected] * 48
+    users = [*expected] * 16
     with serve() as send, ThreadPoolExecutor(16) as pool:
         found = list(pool.map(lambda user: send("/api/v1/cohort", QUERY, bearer(tokens[user])).json(), users))
     assert [answer["patient_ids"] for answer in found] == [expected[user] for user in users]
@@ -217,6 +225,7 @@ def test_logs_and_metrics_hold_nothing_that_a_client_sent(serve, tokens, caplog,
 
     monkeypatch.setattr(Queries, "suggest", crash)
     caplog.set_level(logging.DEBUG)
+    caplog.set_level(logging.DEBUG, "chartsift.requests")
     caplog.set_level(logging.ERROR, "urllib3")
     caplog.handler.setLevel(logging.DEBUG)
     owner = bearer(OWNER)

@@ -1,7 +1,6 @@
 """The commands that an admin types."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -11,18 +10,18 @@ import pytest
 import requests
 from typer.testing import CliRunner
 
+from chartsift.cli import serve
 from chartsift.cli.main import app as command
 from tests.web.hospital import bearer
 
 
 @contextmanager
-def started(*arguments, **environment):
+def started(*arguments):
     """Gives what the server printed."""
     process = subprocess.Popen(
         [sys.executable, "-m", "chartsift", *map(str, arguments), "--port", "0", "--format", "json"],
         stdout=subprocess.PIPE,
         text=True,
-        env=os.environ | environment,
     )
     with process:
         try:
@@ -57,12 +56,20 @@ def test_the_demo_ends_in_the_pages(tmp_path):
         assert get(listening, "/api/v1/admin/status", listening["token"]).json()["notes"] > 100
 
 
-def test_without_users_a_token_is_made_unless_one_is_given(tmp_path):
-    with started("serve", "--workspace", tmp_path / "new") as listening:
-        assert get(listening, "/api/v1/session", listening["token"]).json()["role"] == "admin"
-    with started("serve", "--workspace", tmp_path / "new", CHARTSIFT_TOKEN="given") as listening:
-        assert list(listening) == ["url"]
-        assert get(listening, "/api/v1/session", "given").status_code == 200
+def test_a_token_is_made_only_when_there_is_no_other_way_in(site, tmp_path, monkeypatch):
+    def print_token(workspace, settings, output, *, make_token):
+        print(settings.token, make_token)
+
+    def served(folder, token=None):
+        return CliRunner().invoke(
+            command, ["serve", "--workspace", str(folder)], env={"CHARTSIFT_TOKEN": token}
+        )
+
+    monkeypatch.setattr(serve, "run_server", print_token)
+    assert served(tmp_path / "new").output == "None True\n"
+    assert served(tmp_path / "new", "given").output == "given False\n"
+    with_users = served(site.folder)
+    assert with_users.stdout == "None False\n" and "chartsift user token" in with_users.stderr
 
 
 def test_with_users_there_is_no_shared_token(site, run):
