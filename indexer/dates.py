@@ -40,18 +40,20 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _NAMED_MONTH = r"(?P<month>[a-z]{3,9})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
-_TIME = (
-    r"(?:(?:t|,? (?:at )?|:)(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,:]\d+)?)?"
-    r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
-)
-_NUMERIC = re.compile(rf"(?P<first>\d\d?)[-/.](?P<next>\d\d?)[-/.]{_YEAR}{_TIME}")
+_CLOCK = r"(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,:]\d+)?)?|(?= ?[ap]m))"
+_ZONE = r" ?(?:(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)|[a-z]{1,3}t)?"
+"""A name such as CST stands for several zones, so its time is kept without one."""
+_TIME = rf"(?:(?:t|,? (?:at )?|:){_CLOCK} ?(?P<half>[ap]m)?{_ZONE}|z)?"
+_NUMERIC = re.compile(rf"(?P<first>\d\d?)(?:[-/ ]|\. ?)(?P<next>\d\d?)(?:[-/ ]|\. ?){_YEAR}{_TIME}")
 _SPELLINGS = [
     re.compile(pattern)
     for pattern in (
-        rf"(?P<year>\d{{4}})(?:[-/.](?P<month>\d\d?|[a-z]{{3}})(?:[-/.](?P<day>\d\d?){_TIME})?)?",
+        rf"(?P<year>\d{{4}})(?:[-/. ](?P<month>\d\d?|[a-z]{{3,9}})(?:[-/. ](?P<day>\d\d?){_TIME})?)?",
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)(?:t?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?"
         r"(?:\.\d+)?(?P<zone>z|[+-]\d{4})?)?",
-        rf"{_WEEKDAY}{_DAY}[-/ ]?{_NAMED_MONTH},?[-/ ]?{_YEAR}{_TIME}",
+        rf"(?P<year>\d{{4}})(?P<month>\d\d)(?P<day>\d\d)(?:\.0|{_TIME})",
+        rf"{_WEEKDAY}{_NAMED_MONTH} {_DAY} {_CLOCK}{_ZONE} (?P<year>\d{{4}})",
+        rf"{_WEEKDAY}{_DAY}(?:[-/ ]|\. ?| of )?{_NAMED_MONTH},?[-/ ]?{_YEAR}{_TIME}",
         rf"{_WEEKDAY}{_NAMED_MONTH}[- ]{_DAY},?[- ]{_YEAR}{_TIME}",
         rf"{_NAMED_MONTH},?[- ](?P<year>\d{{4}})",
         r"(?P<month>\d\d?)/(?P<year>\d{4})",
@@ -122,7 +124,7 @@ def _length(iso: str) -> timedelta:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(text.lower().split())[:_LONGEST_DATE]
+    return re.sub(r"(?<=[ap])\.m\.?", "m", " ".join(text.lower().split())[:_LONGEST_DATE])
 
 
 def _evident_order(match: re.Match[str]) -> DateOrder | None:
@@ -164,5 +166,7 @@ def _with_time(day: str, parts: dict[str, str]) -> str:
     if parts.get("half") and hour <= 12:
         hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     zone = "Z" if (parts["zone"] or "").isalpha() else parts["zone"] or ""
-    moment = datetime.fromisoformat(f"{day}T{hour:02}:{parts['minute']}:{parts['second'] or '00'}{zone}")
+    moment = datetime.fromisoformat(
+        f"{day}T{hour:02}:{parts['minute'] or '00'}:{parts['second'] or '00'}{zone}"
+    )
     return moment.isoformat(timespec="seconds" if parts["second"] else "minutes")

@@ -1,23 +1,15 @@
 """Rows of a diagnosis table, and ICD codes wherever they are found."""
 
-import re
 from functools import lru_cache
 
 from indexer.readers.events import ReadDiagnosis, Skipped
 from indexer.readers.source_table import SourceTable
 from indexer.readers.tables.rows import Row
-from indexer.readers.values import is_blank
+from indexer.readers.values import is_blank, system_named
 from ranker.code_shapes import Code, System, readings
 from ranker.errors import ChartsiftError
 from ranker.icd import likeliest
 from ranker.instances import Diagnosis
-
-_SYSTEM_NAME = re.compile(r"(?:https?://hl7\.org/fhir/sid/)?(?:icd)?[-_ ]?(0?9|10)(?:\.0)?[-_ ]?(?:cm)?")
-_SYSTEM_OIDS = {
-    "urn:oid:2.16.840.1.113883.6.103": System.ICD9,
-    "urn:oid:2.16.840.1.113883.6.90": System.ICD10,
-    "urn:oid:2.16.840.1.113883.6.3": System.ICD10,
-}
 
 
 def read_diagnosis(table: SourceTable, row: Row) -> ReadDiagnosis | Skipped:
@@ -34,11 +26,6 @@ def read_diagnosis(table: SourceTable, row: Row) -> ReadDiagnosis | Skipped:
     if date is None:
         raise table.absence("date")
     return ReadDiagnosis(patient_id, Diagnosis(date, icd_code(written, system)))
-
-
-def system_named(name: str) -> System | None:
-    match = _SYSTEM_NAME.fullmatch(name.strip().lower())
-    return System(f"icd{int(match[1])}") if match else _SYSTEM_OIDS.get(name.strip())
 
 
 @lru_cache(100_000)

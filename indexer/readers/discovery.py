@@ -12,7 +12,7 @@ from indexer.readers.files import File
 from indexer.readers.hl7.messages import starts_as_hl7
 from indexer.readers.json_records import Record, records, starts_as_json
 from indexer.readers.tables import delimited, json_table
-from indexer.readers.tables.rows import Header
+from indexer.readers.tables.rows import Header, plain
 
 _HIDDEN = re.compile(r"(?i)\.|~\$|__MACOSX$|_SUCCESS$|_(common_)?metadata$|thumbs\.db$|desktop\.ini$")
 _COMPANION = re.compile(
@@ -25,6 +25,7 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz", ".zst")
 _START_CHARACTERS = 4096
 _LINES_TO_FIND_A_TABLE = 10
 _TABLE_LINE = re.compile(r"[,;\t|].*[,;\t|]|(?i:id)\W*[,;\t|]")
+_JSON_KEY = re.compile(r'\{\s*"[^"\n]*"\s*:')
 _FHIR_KEYS = {"resourceType", "transactionTime"}
 
 
@@ -76,7 +77,9 @@ def content_of(file: File) -> Content:
     start = file.start(_START_CHARACTERS)
     if starts_as_hl7(start) or (file.suffix == ".hl7" and "MSH" in start):
         return Content.HL7
-    if starts_as_json(start) or (start.strip() and file.suffix in (".jsonl", ".ndjson")):
+    # A note may start with a tick box: "[ ] Smoker".
+    is_json = starts_as_json(start) and (file.suffix not in documents.SUFFIXES or _JSON_KEY.search(start))
+    if is_json or (start.strip() and file.suffix in (".jsonl", ".ndjson")):
         return Content.FHIR if _is_fhir(file) else Content.JSON
     if file.suffix in documents.SUFFIXES:
         head = start.splitlines()[:_LINES_TO_FIND_A_TABLE]
@@ -108,4 +111,6 @@ def tables_in(file: File, content: Content, sheet: str | None) -> list[list[Head
 
 def _is_fhir(file: File) -> bool:
     first = next((record for record in records(file) if isinstance(record, Record)), None)
-    return first is not None and not _FHIR_KEYS.isdisjoint(first.fields)
+    keys = first.fields if first else {}
+    is_flattened = not {"noteid", "patientid"}.isdisjoint(map(plain, keys))
+    return not _FHIR_KEYS.isdisjoint(keys) and not is_flattened

@@ -18,6 +18,12 @@ from ranker.errors import ChartsiftError
 HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 SUFFIXES = (".txt", ".text", ".rtf", *HTML_SUFFIXES)
 _DEFAULT_PATTERN = "{patient_id}/*"
+_LIKE_AN_ID = re.compile(
+    r"(?i)(?:[a-z]{0,2}|pat|patient|mrn|subj|subject|person|case)[-_ ]?\d[\d-]*[a-z]?|.*\d{5}.*|[\da-f-]{16,}"
+)
+_PERIOD_OR_BATCH = re.compile(
+    r"(?i)batch|export|part\b|part\d|set|notes|reports|run|week|q[1-4]\b|(?:fy|cy)\d"
+)
 _WILDCARDS = {
     "**/": "(?:[^/]+/)*",
     "*": "[^/]*",
@@ -43,15 +49,15 @@ def why_unplaced(file: File) -> str:
 
 
 def _is_one_folder_a_patient(root: Path, files: Sequence[File]) -> bool:
-    """Folders named 2021 or radiology are no patients, and taking them for such would mix records."""
+    """Folders named 2021, ward3 or radiology are no patients, and taking them for such would mix records."""
     folders = {file.path.parent for file in files}
     return all(
-        folder.parent == root and folder != root and re.search(r"\d", folder.name) for folder in folders
+        folder.parent == root and folder != root and _LIKE_AN_ID.fullmatch(folder.name) for folder in folders
     ) and not all(_names_a_period_or_batch(folder.name) for folder in folders)
 
 
 def _names_a_period_or_batch(name: str) -> bool:
-    if re.match(r"(?i)batch|export|part\b|part\d|set|notes|reports|run|week|q[1-4]\b", name):
+    if _PERIOD_OR_BATCH.match(name) or re.fullmatch(r"20[0-3]\d(?:0[1-9]|1[0-2])", name):
         return True
     try:
         return parse_date(name.replace("_", "-"), DateOrder.MONTH_FIRST) < "2100"

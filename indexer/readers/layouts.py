@@ -13,8 +13,8 @@ Cells = dict[str, str]
 class Kind(Enum):
     """In the order in which a header is tried."""
 
-    UNUSED = "unused"
     NOTES = "notes"
+    UNUSED = "unused"
     DIAGNOSES = "diagnoses"
     LOOKUP = "lookup"
     PATIENTS = "patients"
@@ -72,7 +72,7 @@ def _omop_person(cells: Cells) -> None:
 
 
 def _clarity_status(cells: Cells) -> None:
-    if _whole(cells["status"]) == _CLARITY_DELETED or not is_blank(cells["deleted_at"]):
+    if _whole(cells["status_code"]) == _CLARITY_DELETED or not is_blank(cells["deleted_at"]):
         cells["status"] = "deleted"
 
 
@@ -239,7 +239,8 @@ _CLARITY_NOTE = {
 }
 _CLARITY_CONTACT = {
     "version": "contact_date_real contact_num",
-    "status": "note_status_c_name note_status_c status",
+    "status": "note_status_c_name note_status status",
+    "status_code": "note_status_c",
 }
 _CLARITY_ORDER = {
     "encounter_id": "pat_enc_csn_id encounter_id",

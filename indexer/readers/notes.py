@@ -6,14 +6,19 @@ from indexer.notes import Note
 from indexer.readers.events import Exclusion, ReadNote
 from indexer.readers.source_table import SourceTable
 from indexer.readers.tables.rows import Row, plain
-from indexer.readers.values import NULLS, is_blank, label, note_text, optional_identifier
+from indexer.readers.values import is_blank, label, note_text, optional_identifier
 from ranker.errors import ChartsiftError
 
 _STATUSES = {
-    **dict.fromkeys(("enteredinerror", "inerror", "erroneous", "error"), "entered in error"),
-    **dict.fromkeys(("deleted", "retracted", "void", "voided"), "deleted"),
+    **dict.fromkeys(("enteredinerror", "inerror", "erroneous"), "entered in error"),
+    **dict.fromkeys(("deleted", "retracted"), "deleted"),
 }
-_CANCELLED = ("cancelled", "canceled")
+_NOTE_STATUSES = {
+    **_STATUSES,
+    "error": "entered in error",
+    **dict.fromkeys(("void", "voided"), "deleted"),
+    **dict.fromkeys(("cancelled", "canceled"), "cancelled"),
+}
 _TRUE = ("1", "1.0", "true", "t", "yes", "y", "x")
 _FALSE = ("0", "0.0", "false", "f", "no", "n")
 
@@ -36,7 +41,7 @@ def read_note(table: SourceTable, row: Row) -> ReadNote | Exclusion:
 
 def details_of(table: SourceTable, row: Row) -> Details:
     cells = row.cells
-    if cells["patient_id"].strip() in NULLS:
+    if is_blank(cells["patient_id"]):
         raise table.absence("patient_id")
     return Details(
         patient_id=row.identifier("patient_id"),
@@ -52,8 +57,7 @@ def reason_to_exclude(table: SourceTable, row: Row) -> str | None:
         return "entered in error"
     if flag not in _FALSE and not is_blank(flag):
         raise ChartsiftError("is_error is neither 1 nor 0; write one of those, or leave it empty")
-    status = plain(row.cells.get("status", ""))
-    # In a table of unknown origin, it may be the visit that was cancelled.
-    if status in _CANCELLED and (table.layout.schema or "status" in table.options.columns):
-        return "cancelled"
-    return _STATUSES.get(status)
+    # A column that is just named status may be that of a visit, a claim or an export job.
+    is_the_notes = table.layout.schema or "status" in table.options.columns
+    statuses = _NOTE_STATUSES if is_the_notes or table.fit.columns.get("status") != "status" else _STATUSES
+    return statuses.get(plain(row.cells.get("status", "")))

@@ -7,6 +7,7 @@ from typing import Any
 
 from indexer.dates import DateOrder
 from indexer.notes import DEFAULT_SOURCE
+from indexer.readers.values import system_named
 from ranker.code_shapes import System
 from ranker.errors import ChartsiftError
 
@@ -87,9 +88,9 @@ def _source(name: str) -> str:
 
 
 def _code_system(name: str) -> System:
-    if not (match := re.fullmatch(r"(?:icd)?[-_ ]?(9|10)(?:[-_ ]?cm)?", name.strip().lower())):
+    if not (system := system_named(name)):
         raise OptionError("The code system must be icd9 or icd10.")
-    return System(f"icd{match[1]}")
+    return system
 
 
 def _encoding(name: str) -> str:

@@ -86,7 +86,8 @@ class Plan:
         yield from (Skipped("a file or sheet that holds no records") for _ in self._skipped)
         has_schema = any(table.layout.schema for table in self._tables)
         for place, error in self._unread.items():
-            if has_schema and error.has_header and not _NAMED_LIKE_NOTES.search(Path(place).name):
+            may_hold_notes = error.is_nearly_known or _NAMED_LIKE_NOTES.search(Path(place).name)
+            if has_schema and error.has_header and not may_hold_notes:
                 yield Skipped("a table that is not needed")
             else:
                 yield BadRow(Rejection(place, 1, str(error).replace(place, "it", 1).rstrip(".")), "")

@@ -10,9 +10,10 @@ from indexer.readers.events import UnreadableFileError
 from indexer.readers.layouts import DIAGNOSES, LAYOUTS, NOTES, PATIENTS, SPLIT_NOTES, Kind, Layout
 from indexer.readers.tables.rows import Header, Row, plain
 
-_NOT_ABOUT_A_PATIENT = {
-    plain(name) for name in "note_id text note_text code date hadm_id encounter_id".split()
-}
+_PLAIN_COLUMNS = ("note_id", "patient_id", "text", "date", "note_type", "encounter_id")
+_OF_A_NOTE = {plain(name) for ours in ("note_id", "text") for name in NOTES.required[ours].split()}
+_NOT_ABOUT_A_PATIENT = _OF_A_NOTE | {plain(name) for name in "code date hadm_id encounter_id".split()}
+_NAMED_LIKE_DIAGNOSES = re.compile("diagnos|code|dx|icd|condition|problem")
 _ROWS_TO_SHOW_LINES = 1000
 _ROWS_TO_SHOW_A_TABLE = 20
 _KINDS = list(Kind)
@@ -50,7 +51,8 @@ class Fit:
 
 
 def recognise(headers: Iterable[Header], mapped: Mapping[str, str], place: str) -> Fit:
-    """The first header that has a known layout."""
+    """The first header that has a known layout. "Patient ID, 7, Name, Ada" may be a title above it."""
+    patients: Fit | None = None
     nearest: list[Fit] = []
     names: Sequence[str] | None = None
     ids = _ID_COLUMNS | {plain(name) for name in mapped.values()}
@@ -60,9 +62,13 @@ def recognise(headers: Iterable[Header], mapped: Mapping[str, str], place: str) 
             continue
         fits = [fit_of(header, layout, mapped) for layout in LAYOUTS]
         whole = [fit for fit in fits if not fit.missing and _is_plausible(fit, mapped)]
-        if whole:
-            return checked(min(whole, key=lambda fit: (_KINDS.index(fit.layout.kind), -len(fit.found))))
+        if chosen := min(whole, key=lambda f: (_KINDS.index(f.layout.kind), -len(f.found)), default=None):
+            if chosen.layout is not PATIENTS:
+                return checked(chosen)
+            patients = patients or chosen
         nearest += (fit for fit in fits if fit.layout in (NOTES, DIAGNOSES) and fit.missing)
+    if patients:
+        return checked(patients)
     best = min(nearest, key=lambda fit: len(fit.missing), default=None)
     raise UnknownTableError(
         _no_layout(place, best),
@@ -94,10 +100,12 @@ def fit_of(header: Header, layout: Layout, mapped: Mapping[str, str]) -> Fit:
     found, columns = {}, {}
     for ours, known in {**layout.required, **layout.optional}.items():
         names = [plain(name) for name in (*([mapped[ours]] if ours in mapped else []), *known.split())]
+        # One of the plain columns in a vendor's table was added on purpose.
+        is_added = (layout.kind is Kind.NOTES and ours in _PLAIN_COLUMNS) or ours == "patient_id"
+        if is_added and (ours in layout.optional or not written.keys().isdisjoint(names)):
+            names.insert(ours in mapped, plain(ours))
         columns[ours] = next((name for name in names if name in written), names[0])
         if columns[ours] in written:
-            if ours in ("note_id", "patient_id") and ours not in mapped and plain(ours) in written:
-                columns[ours] = plain(ours)  # added to a vendor's table on purpose
             found[ours] = written[columns[ours]]
     return Fit(header, layout, found, columns)
 
@@ -116,25 +124,39 @@ def _is_plausible(fit: Fit, mapped: Mapping[str, str]) -> bool:
         return len(fit.found) > 1 and not names & _NOT_ABOUT_A_PATIENT
     if fit.layout is SPLIT_NOTES:
         return "line" in mapped or _shows_lines(fit)
-    if fit.layout.kind is Kind.DIAGNOSES:
+    if fit.layout.kind is Kind.NOTES and fit.layout.schema:
+        return not _is_plain(fit, mapped)
+    if fit.layout.kind is Kind.DIAGNOSES and "code" not in mapped:
+        file_name = PurePath(fit.header.place).name.lower()
+        may_hold_notes = names & _OF_A_NOTE and not _NAMED_LIKE_DIAGNOSES.search(file_name)
         # MIMIC's procedures have the very columns of its diagnoses, and their codes have the same shape.
-        return "procedure" not in PurePath(fit.header.place).name.lower() or "code" in mapped
+        return "procedure" not in file_name and not may_hold_notes
     if fit.layout.kind is Kind.LOOKUP:
         return len(fit.found) > 1 and "line" not in names
     return True
 
 
-def _shows_lines(fit: Fit) -> bool:
-    """In a plain table, `line` may as well be a service line."""
-    if fit.header.is_costly:
+def _is_plain(fit: Fit, mapped: Mapping[str, str]) -> bool:
+    """Whether a table fits a vendor's layout without having any column of that vendor's."""
+    if fit.layout.required.keys() <= mapped.keys() and "line" not in fit.layout.required:
         return True
+    has_our_patient = "patient_id" in mapped or fit.columns["patient_id"] == plain("patient_id")
+    known = fit_of(fit.header, SPLIT_NOTES, mapped).found.values()
+    return has_our_patient and "patient_id" in fit.found and set(fit.found.values()) <= set(known)
+
+
+def _shows_lines(fit: Fit) -> bool:
+    """In a plain table, `line` may as well be a service line, or the row's number."""
     rows = [row for row in islice(fit.header.rows(fit.columns), _ROWS_TO_SHOW_LINES) if isinstance(row, Row)]
     numbered = {
-        (row.cells["note_id"], row.cells["line"])
+        (row.cells["note_id"], int(number[1]))
         for row in rows
-        if re.fullmatch(r"\s*\d+(\.0)?\s*", row.cells["line"])
+        if (number := re.fullmatch(r"\s*(\d{1,9})(?:\.0)?\s*", row.cells["line"]))
     }
-    return len({note_id for note_id, _ in numbered}) < len(numbered)
+    notes, lines = {note_id for note_id, _ in numbered}, {line for _, line in numbered}
+    is_sorted_by_line = lines == {1} and len(numbered) == _ROWS_TO_SHOW_LINES
+    counts_rows = len(lines) == len(numbered) and len(notes) > 1
+    return is_sorted_by_line or (len(notes) < len(numbered) and not counts_rows)
 
 
 def _no_layout(place: str, nearest: Fit | None) -> str:
@@ -145,10 +167,16 @@ def _no_layout(place: str, nearest: Fit | None) -> str:
             "If its columns have other names, give them, as in --map text=REPORT_BODY. "
             "If it is not UTF-8, give --encoding, such as utf-16."
         )
-    missing = nearest.missing
+    missing, names = nearest.missing, nearest.header.names
+    # "Patient ID, 12345, Ada Sample" is a title.
+    listing = (
+        ""
+        if any(re.search(r"\d{3}|^\W*\d", name) for name in names)
+        else f" Its columns are {_listed(names)}."
+    )
     return (
-        f"{place} has no column named {' or '.join(missing)}. Its columns are "
-        f"{_listed(nearest.header.names)}. A table of {nearest.layout.name} needs "
+        f"{place} has no column named {' or '.join(missing)}.{listing} "
+        f"A table of {nearest.layout.name} needs "
         f"{', '.join(nearest.layout.required)}: say which is which, as in --map {missing[0]}=YOUR_COLUMN."
     )
 

@@ -28,6 +28,7 @@ _IS_PARTLY_VERSIONED = """
 """
 _NUMBER = re.compile(r"\s*(\d{1,18})(?:[.,](\d{1,9}))?\s*")
 _LONGEST_LINE = 250
+_FULL_ROWS = (254, 255, 256, 512, 1024, 2048, 4096, 8192, 32_767)
 
 
 class _Piece(NamedTuple):
@@ -66,7 +67,7 @@ def join_lines(lines: Sequence[str], joiner: str | None) -> str:
 
 def _seam(before: str, after: str) -> str:
     """A row of a round length was cut wherever it was full. Any other ended at a space or a line break."""
-    if len(before) in (254, 255) or (len(before) >= _LONGEST_LINE and len(before) % 50 == 0):
+    if len(before) in _FULL_ROWS or (len(before) >= _LONGEST_LINE and len(before) % 50 == 0):
         return ""
     if len(before) >= _LONGEST_LINE:
         return "" if before[-1].isspace() or after[:1].isspace() else " "

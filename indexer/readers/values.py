@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from indexer.readers.markup import plain_text
+from ranker.code_shapes import System
 from ranker.errors import ChartsiftError
 
 MAX_NOTE_CHARACTERS = 2_000_000
@@ -27,6 +28,12 @@ _SEXES = {
     **dict.fromkeys(("o", "x", "a", "other", "nonbinary", "non-binary", "intersex", "ambiguous"), "other"),
 }
 _UNKNOWN_SEXES = ("u", "n", "unk", "unknown", "unspecified", "not specified", "not known", "declined")
+_SYSTEM_NAME = re.compile(r"(?:https?://hl7\.org/fhir/sid/)?(?:icd)?[-_ ]?(0?9|10)(?:\.0)?[-_ ]?(?:cm)?")
+_SYSTEM_OIDS = {
+    "urn:oid:2.16.840.1.113883.6.103": System.ICD9,
+    "urn:oid:2.16.840.1.113883.6.90": System.ICD10,
+    "urn:oid:2.16.840.1.113883.6.3": System.ICD10,
+}
 
 
 def is_blank(written: str) -> bool:
@@ -35,7 +42,9 @@ def is_blank(written: str) -> bool:
 
 def identifier(written: str, name: str) -> str:
     value = written.strip()
-    if value in NULLS:
+    if value.startswith('="') and value.endswith('"'):  # keeps a spreadsheet from dropping leading zeros
+        value = value[2:-1].strip()
+    if is_blank(value):
         raise ChartsiftError(f"{name} is missing or empty")
     if len(value) > MAX_ID_CHARACTERS or _CONTROL.search(value):
         raise ChartsiftError(f"{name} is not one line of at most {MAX_ID_CHARACTERS} characters")
@@ -81,6 +90,11 @@ def note_text(written: str) -> str:
     if not sample or len(_DEBRIS.findall(sample)) > max(2, len(sample) // 10):
         raise ChartsiftError("text is binary data or in another encoding; export it as UTF-8 text")
     return decoded(text, "text")
+
+
+def system_named(name: str) -> System | None:
+    match = _SYSTEM_NAME.fullmatch(name.strip().lower())
+    return System(f"icd{int(match[1])}") if match else _SYSTEM_OIDS.get(name.strip())
 
 
 def sex(written: str) -> str | None:

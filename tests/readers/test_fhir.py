@@ -224,3 +224,10 @@ def test_deeply_nested_bundles_are_rejected():
     for _ in range(40):
         nested = bundle({"resource": nested})
     assert "nested" in read(nested).reason
+
+
+def test_a_document_with_a_page_behind_a_link_is_not_loaded_in_part():
+    pages = ({"data": "R291dA=="}, {"url": "Binary/9"})
+    content = [{"attachment": {"contentType": "text/plain", **page}} for page in pages]
+    fields = {"resourceType": "DocumentReference", "id": "1", "subject": {"reference": "Patient/7"}}
+    assert "link" in Read(write("a.ndjson", as_lines(fields | {"content": content}))).reason

@@ -123,7 +123,7 @@ def test_two_reports_of_one_moment_both_reach_the_load_which_reports_them():
 
 def test_an_addendum_sent_alone_does_not_overwrite_its_report():
     addendum = message("ORU^R01", obr(status="C"), obx("Called.", title="71&ADT"), sent="1100")
-    assert read(oru("Mass."), addendum).texts == {"A1": "Mass.", "A1/addendum": "Called."}
+    assert read(oru("Mass."), addendum).texts == {"A1": "Mass.", "A1/addendum/954e1435": "Called."}
 
 
 def test_each_order_is_a_note_and_laboratory_numbers_are_none():
@@ -212,3 +212,14 @@ def test_merges_that_go_in_a_circle_end():
         read(*merges, oru("Mass.", patient="1"), oru("Clear.", patient="3", sent="1100")).note.text
         == "Clear."
     )
+
+
+def test_a_measurement_does_not_make_a_report_a_laboratory_result():
+    text = "There is a large left pneumothorax."
+    assert read(message("ORU^R01", obr(), obx(text, "ST"), obx("300", "NM"))).note.text == text
+
+
+def test_addenda_of_status_a_are_kept_beside_their_report_and_each_other():
+    texts = ["Clear.", "ADDENDUM: a nodule.", "Addendum: it is new."]
+    found = read(oru(texts[0]), oru(texts[1], "A", sent="1100"), oru(texts[2], "A", sent="1200"))
+    assert sorted(found.texts.values()) == sorted(texts)

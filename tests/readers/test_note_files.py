@@ -31,10 +31,10 @@ def test_a_folder_of_patients_folders():
 
 
 @pytest.mark.parametrize(
-    "path", ["a.txt", "2021/a.txt", "2021-03/a.txt", "radiology/a.txt", "batch1/a.txt", "7/x/a.txt"]
+    "folder", [".", "2021", "2021-03", "202103", "March2021", "radiology", "ward3", "batch1", "7/x"]
 )
-def test_the_patient_is_never_guessed(path):
-    write(f"n/{path}", "Gout.")
+def test_the_patient_is_never_guessed(folder):
+    write(f"n/{folder}/a.txt", "Gout.")
     with pytest.raises(UnreadableFileError, match="--path-pattern"):
         Read(Path("n"))
 
@@ -98,6 +98,7 @@ def test_a_text_file_that_is_nearly_a_table_is_not_taken_for_a_note():
             "Pacemaker: No\nStent",
         ),
         ("Has <del>no</del> pneu<i>monia</i><script>x < 1</script><title/>", "Has pneumonia"),
+        ('Has <span style="text-decoration: line-through"><span>no</span> sign of</span> gout', "Has gout"),
         ("<pre>a\n  b</pre>BP < 90 &amp;&nbsp;falling &", "a\n  b\n\nBP < 90 & falling &"),
     ],
 )
@@ -113,6 +114,9 @@ def test_html(html, text):
             r"{\rtf1 Has {\strike no }gout, \strike not \strike0 mild{\deleted\revauthdel1  at all}}",
             "Has gout, mild",
         ),
+        (r"{\rtf1 Has{\strike {\b no} sign}{\v [1]} gout\strike  a\par b\plain Well}", "Has gout\nWell"),
+        ("{\\rtf1 Clear.}{\\rtf1 Seen.}\r\nAddendum: a nodule.\0", "Clear.\n\nSeen.\n\nAddendum: a nodule."),
+        (r"{\rtf1 a{\pict\bin2 }}}b}", "ab"),
         (r"{\rtf1 \u-10179?\u-8704? \{a}", "😀 {a"),
         (r'{\rtf1 {\field{\*\fldinst{HYPERLINK "x"}}{\fldrslt{\ul CT}}} clear}', "CT clear"),
     ],
@@ -121,13 +125,27 @@ def test_rtf(rtf, text):
     assert rtf_text(rtf) == text
 
 
-@pytest.mark.parametrize("text", ["{\\rtf1 No {\\b go", "<html>a <!-- b", "<html><s>a", "<html>a <script>b"])
+@pytest.mark.parametrize("text", ["{\\rtf1 No {\\b go", "<html><p>a <!-- b", "<html><s>a", "<html><script>b"])
 def test_a_document_that_is_cut_off_is_rejected(text):
     assert "cut off" in Read(write("a.csv", f"note_id,patient_id,text\n1,7,{text}\n")).reason
 
 
-def test_markup_inside_plain_text_is_left_alone():
-    assert Read(write("a.csv", "note_id,patient_id,text\n1,7,<b>BP</b> < 90\n")).note.text == "<b>BP</b> < 90"
+@pytest.mark.parametrize(
+    "text", ["<b>BP</b> < 90", "<html> was pasted. Hb <LLN and K >5", "<html><p>Clear.</html> Hb <LLN"]
+)
+def test_markup_inside_plain_text_is_left_alone(text):
+    assert Read(write("a.csv", f"note_id,patient_id,text\n1,7,{text}\n")).note.text == text
+
+
+def test_a_note_that_starts_with_a_tick_box_is_not_json():
+    write("n/7/a.txt", "[ ] Smoker")
+    assert Read(Path("n")).note.text == "[ ] Smoker"
+
+
+def test_a_table_that_lacks_only_its_text_is_not_skipped_as_a_vendors_spare():
+    write("n/a.csv", "row_id,subject_id,text\n1,7,Gout.\n")
+    write("n/letters.csv", "note_id,subject_id,body\n2,7,Cough.\n")
+    assert "no column named text" in Read(Path("n")).reason
 
 
 def test_damaged_rtf_is_an_error_for_users():

@@ -30,6 +30,9 @@ SAVED = {
     "mark.CSV": "\ufeff" + CLEAN,
     "old_mac.csv": CLEAN.replace("\r\n", "\r"),
     "title.csv": "sep=,\nNotes, March 2021\n,,,\n" + CLEAN,
+    "patient_title.csv": "Patient ID:,7,Name:,Ada\n" + CLEAN,
+    "text_ids.csv": CLEAN.replace("01,007", '="01",="007"'),
+    "wrapped.json": json.dumps({"notes": RECORDS}, indent=2),
     "words.csv": as_csv([["Note ID ", "patientId", "NOTE_DATE", "Note Text"], *ROWS]),
     "empty_rows.csv": as_csv([HEADER, [], ROWS[0], ["", "", "", ""], [" "], ROWS[1], []]),
     "trailing.csv": as_csv([HEADER, *([*row, ""] for row in ROWS)]),
@@ -89,7 +92,7 @@ def test_a_json_array_longer_than_one_read_keeps_every_item_and_its_line():
 
 
 def test_map_names_other_columns_and_leaves_other_tables_alone():
-    notes = write("a.csv", "ACC,MRN,BODY,text\n1,7,Gout.,other\n")
+    notes = write("a.csv", "ACC,MRN,BODY,text,category\n1,7,Gout.,other,x\n")
     codes = write("b.csv", "patient_id,code,date\n7,M10.9,2020-01-02\n")
     read = Read(notes, codes, map=["note_id=acc,patient_id=MRN", "text=BODY"], source="ris")
     assert read.note == Note("1", "7", "Gout.", source="ris")
@@ -105,6 +108,8 @@ def test_map_names_other_columns_and_leaves_other_tables_alone():
             "no column named text. Its columns are note_id, patient_id, body",
         ),
         ("note_id,patient_id,body,sex\n1,7,a,F\n", {}, "--map text="),
+        ("id,patient_id,date,code,text\n1,7,2020,I10,a\n", {}, "--map note_id="),
+        ("report_id,patient_id,name,report\n1,7,CT,a\n", {}, "--map text="),
         ("note_id,pat_id,body\n1,7,a\n", {}, "--map text="),
         ("note_id,patient_id,text,Text\n1,7,a,b\n", {}, "two columns are named"),
         (CLEAN, {"map": "date=SEEN"}, "No table has a column SEEN"),
@@ -118,9 +123,12 @@ def test_a_table_that_cannot_be_understood_is_refused_with_the_cause(content, op
         Read(write("a.csv", content), **options)
 
 
-def test_a_refusal_quotes_no_note():
+@pytest.mark.parametrize(
+    "content", ["1,7,Has gout\n2,7,date,text,Has gout,code\n", "Patient ID,7,Has gout\n"]
+)
+def test_a_refusal_quotes_no_note(content):
     with pytest.raises(ChartsiftError) as refusal:
-        Read(write("a.csv", "1,7,Has gout\n2,7,date,text,Has gout,code\n"))
+        Read(write("a.csv", content))
     assert "gout" not in str(refusal.value)
 
 
@@ -135,6 +143,7 @@ def test_encoding_reads_other_encodings(encoding):
         (b"2,7,", "text is missing", "2"),
         (b"2,7,NULL", "text is missing", "2"),
         (b"2,NULL,a", "patient_id is missing", "2"),
+        (b"2,NA,a", "patient_id is missing", "2"),
         (b",7,a", "note_id is missing", None),
         (b"1.23457E+11,7,a", "rounded by a spreadsheet", None),
         (b'2,"1,234",a', "formatted number", "2"),
@@ -170,6 +179,11 @@ def test_lines_after_a_stray_quotation_mark_do_not_become_notes():
     assert read.texts == {"2": "Gout."}
 
 
+def test_an_unquoted_line_break_neither_cuts_a_note_nor_makes_one():
+    rows = '1,7,No fever\nor cough,chills,rash,Dr X,4\n2,7,"Gout."\n'
+    assert Read(write("a.csv", "note_id,patient_id,text,author,ward\n" + rows)).texts == {"2": "Gout."}
+
+
 def test_ids_with_spaces_go_on_after_a_bad_row():
     assert list(Read(write("a.csv", PLAIN + "N 1,P 7,a\noops\nN 2,P 7,b\n")).texts) == ["N 1", "N 2"]
 
@@ -197,11 +211,37 @@ def test_notes_in_error_are_excluded_but_a_cancelled_visit_is_not():
     assert list(Read(path, map="status=status").texts) == ["3"]
 
 
-def test_a_column_named_line_alone_does_not_make_notes_split():
-    assert Read(write("a.csv", "note_id,patient_id,text,line\n1,7,a,12\n2,7,b,Cardiology\n")).texts == {
-        "1": "a",
-        "2": "b",
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+@pytest.mark.parametrize(
+    "others",
+    [
+        {"status": "error", "id": 3, "code": "I10", "name": "CT", "a, b": ""},
+        {"status": {"sent": True}},
+        {"status": 4, "line": "Cardiology"},
+        {"status": 4, "line": 2},
+        {"field_name": "exam_name", "field_value": "CT"},
+        {"row_id": 1, "subject_id": 2, "category": "CT", "hadm_id": 3, "chartdate": "2150-01-01"},
+        {"resourceType": "DocumentReference", "transactionTime": "2021"},
+    ],
+)
+@pytest.mark.parametrize("text", ["text", "note_text"])
+def test_other_columns_change_nothing(name, others, text):
+    own = {
+        "note_id": "1",
+        "patient_id": "7",
+        text: " a",
+        "date": "2020",
+        "note_type": "MR",
+        "encounter_id": "9",
     }
+    record = own | others
+    content = as_csv([record, record.values()]) if name == "a.csv" else as_lines(record)
+    assert Read(write(name, content)).note == Note("1", "7", " a", "2020", "MR", "9")
+
+
+def test_a_column_of_row_numbers_merges_no_notes():
+    read = Read(write("a.csv", "note_id,patient_id,text,line\n1,7,a,1\n1,7,b,2\n2,7,c,3\n"))
+    assert [note.text for note in read.notes] == ["a", "b", "c"]
 
 
 def test_diagnoses():

@@ -113,3 +113,13 @@ def test_shuffled_rows_over_two_files_give_the_text_back(tmp_path_factory, text,
 def test_rows_cut_between_words_fuse_no_words(text, width, trimmed):
     lines = textwrap.wrap(text, width, drop_whitespace=trimmed)
     assert join_lines(lines, None).split() == text.split()
+
+
+def test_a_long_table_in_order_of_line_is_joined():
+    rows = [[n, 7, line, text] for line, text in ((1, "No "), (2, "gout.")) for n in range(1000)]
+    read = Read(write("a.csv", "note_id,patient_id,line,text\n" + as_csv(rows)))
+    assert {note.text for note in read.notes} == {"No gout."}
+
+
+def test_rows_of_a_power_of_two_were_cut_where_they_were_full():
+    assert join_lines(["a" * 2048, "b"], None) == "a" * 2048 + "b"

@@ -9,7 +9,7 @@ from indexer.dates import parse_date
 from indexer.notes import Note
 from indexer.patients import Patient
 from indexer.readers.attachments import TEXT_TYPES, attachment_text, from_base64, media_type
-from indexer.readers.diagnoses import icd_code, system_named
+from indexer.readers.diagnoses import icd_code
 from indexer.readers.events import (
     Deletion,
     Event,
@@ -34,7 +34,7 @@ from indexer.readers.files import File
 from indexer.readers.markup import plain_text
 from indexer.readers.options import ReadOptions
 from indexer.readers.spill import spill
-from indexer.readers.values import PERSONAL_ID_TYPES, identifier_if_sound, label, note_text, sex
+from indexer.readers.values import PERSONAL_ID_TYPES, identifier_if_sound, label, note_text, sex, system_named
 from ranker.errors import ChartsiftError
 from ranker.instances import Diagnosis
 
@@ -168,15 +168,19 @@ class _Export:
 
     def _text(self, attachments: Sequence[Attachment], fields: Fields) -> str:
         """The attachments are one document in several formats, or the pages of one format."""
-        inline = [found for attachment in attachments if (found := self._inline(attachment, fields)).data]
+        given = [self._inline(found, fields) for found in attachments if found.data or found.url]
         for kind in TEXT_TYPES:
             pages = [
-                attachment_text(from_base64(page.data), page.content_type, self._options.encoding)
-                for page in inline
-                if media_type(page.content_type) == kind
+                page
+                for page in given
+                if (page.data or page.content_type) and media_type(page.content_type) == kind
             ]
-            if pages:
-                return "\n\n".join(dict.fromkeys(map(plain_text, pages)))
+            if pages and all(page.data for page in pages):
+                texts = (
+                    attachment_text(from_base64(p.data), p.content_type, self._options.encoding)
+                    for p in pages
+                )
+                return "\n\n".join(dict.fromkeys(map(plain_text, texts)))
         if any(attachment.url and not attachment.data for attachment in attachments):
             raise ChartsiftError("the attachment is a link, which is never fetched; inline it in the export")
         raise ChartsiftError("no attachment is plain text, HTML or RTF; export the document's text")

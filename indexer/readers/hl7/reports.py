@@ -1,12 +1,13 @@
 """What one ORU or MDM message says about a note."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from indexer.readers.attachments import attachment_text, from_base64
 from indexer.readers.hl7.messages import Segment
-from indexer.readers.markup import plain_text
+from indexer.readers.markup import html_text, plain_text
 from indexer.readers.options import ReadOptions
 from indexer.readers.values import identifier, label, optional_identifier
 from ranker.errors import ChartsiftError
@@ -14,6 +15,7 @@ from ranker.errors import ChartsiftError
 PRELIMINARY, FINAL, CORRECTED = range(3)
 _RESULT_STAGES = {"": FINAL, "F": FINAL, "C": CORRECTED, "M": CORRECTED}
 _UNSIGNED = ("DI", "DO", "IN", "IP", "PA")
+_WORDS_OF_PROSE = 5
 _WITHDRAWN = ("D", "W")
 _DOCUMENT_TYPES = {"PLAIN": "text/plain", "TXT": "text/plain", "RTF": "text/rtf", "HTML": "text/html"}
 
@@ -49,13 +51,16 @@ def result(note_id: str, order: Sequence[Segment], visit: Segment, options: Read
         return replace(report, exclusion="cancelled")
     if results and all(segment.value(11) in _WITHDRAWN for segment in results):
         return replace(report, exclusion="withdrawn")
-    if results and all(obx.value(3, 1, 2) == "ADT" or obx.value(11) == "B" for obx in results):
+    text = _text(order, options)
+    # A is "some results available" in the standard, and "addendum" in many dictation systems.
+    is_addendum = statuses[0] in ("A", "B") and "addend" in text.lower()
+    if is_addendum or (results and all(o.value(3, 1, 2) == "ADT" or o.value(11) == "B" for o in results)):
         # Some senders send an addendum alone, which must not overwrite its report.
-        note_id = f"{note_id}/addendum/{obr.value(22) or results[0].value(14)}".rstrip("/")
+        note_id = _addendum_id(note_id, obr.value(22) or (results or order)[0].value(14), text)
     return replace(
         report,
-        note_id=identifier(note_id, "the addendum's id"),
-        text=_text(order, options),
+        note_id=note_id,
+        text=text,
         date=obr.date(7, 22, 6),
         note_type=label(obr.value(4, 2) or obr.value(4) or obr.value(24), "OBR-4"),
         encounter_id=optional_identifier(visit.value(19), "PV1-19"),
@@ -81,17 +86,24 @@ def document(
     parent = optional_identifier(_entity(txa, 13), "TXA-13")
     if event in ("T09", "T10") and parent not in (None, note_id):
         yield Report(str(parent), exclusion="replaced by a later document")
+    text = _text(segments, options)
     if event in ("T05", "T06") and parent in (None, note_id):
-        note_id = identifier(f"{note_id}/addendum/{txa.value(8) or txa.value(7)}".rstrip("/"), "TXA-12")
+        note_id = _addendum_id(note_id, txa.value(8) or txa.value(7), text)
     is_edit = event in ("T08", "T10")
     yield Report(
         note_id,
-        text=_text(segments, options),
+        text=text,
         date=txa.date(4, 6, 7),
         note_type=label(txa.value(2, 2) or txa.value(2), "TXA-2"),
         encounter_id=optional_identifier(visit.value(19), "PV1-19"),
         stage=CORRECTED if is_edit else PRELIMINARY if txa.value(17) in _UNSIGNED else FINAL,
     )
+
+
+def _addendum_id(note_id: str, written_at: str, text: str) -> str:
+    """Where addenda have no time, only their text tells them apart."""
+    mark = written_at or f"{zlib.crc32(text.encode(errors='backslashreplace')):08x}"
+    return identifier(f"{note_id}/addendum/{mark}", "the addendum's id")
 
 
 def _entity(segment: Segment, field: int) -> str:
@@ -102,7 +114,8 @@ def _text(segments: Sequence[Segment], options: ReadOptions) -> str:
     results = [s for s in segments if s.name == "OBX" and s.value(11) not in _WITHDRAWN]
     types = {obx.value(2) for obx in results}
     # Beside numbers, short strings and comments are laboratory results, not a report.
-    is_numeric = types & {"NM", "SN"} and not types & {"TX", "FT"}
+    has_prose = any(obx.value(2) == "ST" and len(obx.raw(5).split()) >= _WORDS_OF_PROSE for obx in results)
+    is_numeric = types & {"NM", "SN"} and not types & {"TX", "FT"} and not has_prose
     lines = [
         segment
         for segment in ([] if is_numeric else segments)
@@ -173,7 +186,8 @@ def _encapsulated(parts: Sequence[Segment], options: ReadOptions) -> str:
         is_padded = any(piece.rstrip().endswith("=") for piece in data[:-1])
         content = b"".join(map(from_base64, data if is_padded else ["".join(data)]))
     elif coding in ("a", ""):
-        content = "\n".join(data).encode(options.encoding, "replace")
+        text = "\n".join(data)
+        return plain_text(html_text(text) if "html" in content_type else text)
     else:
         raise ChartsiftError("the attachment is neither Base64 nor plain (A); export it as one of those")
     return plain_text(attachment_text(content, content_type, options.encoding))

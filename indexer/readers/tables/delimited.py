@@ -36,7 +36,8 @@ def headers(file: File) -> Iterator[Header]:
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             if line.strip() and "\0" not in line:
                 names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-                table = _Delimited(file, number, delimiter, f"{delimiter} " in line, names)
+                is_padded = names != next(csv.reader([line], delimiter=delimiter))
+                table = _Delimited(file, number, delimiter, is_padded, names)
                 yield Header(str(file), "TSV" if delimiter == "\t" else "CSV", names, table.rows)
             if sum(map(line.__contains__, _DELIMITERS)) < 2:
                 break
@@ -55,6 +56,7 @@ class _Delimited:
         ids = [place for column, place in places.items() if column in ("note_id", "patient_id")]
         named = max(place for place, name in enumerate(self.names, 1) if name.strip())
         needed, widest = max(places.values()) + 1, 0
+        text_end = places.get("text", -1) + 1
         is_adrift = ids_have_spaces = False
         for line, cells, written in self._records():
             if cells is None:
@@ -64,7 +66,12 @@ class _Delimited:
                 continue
             elif len(cells) < named and not written[-1].endswith(("\n", "\r")):
                 raise cut_short(self.file, f"its last row, on line {line}, has too few cells")
-            elif not needed <= len(cells) <= (widest or len(cells)) or any(map(str.strip, cells[named:])):
+            elif (
+                not needed <= len(cells) <= (widest or len(cells))
+                or any(map(str.strip, cells[named:]))
+                # A short row that ends in unquoted text was cut by a line break in that text.
+                or (text_end == len(cells) < named and not written[-1].rstrip().endswith('"'))
+            ):
                 reason = (
                     f"{len(cells)} cells under {named} columns; quote cells that hold separators or lines"
                 )

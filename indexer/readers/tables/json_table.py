@@ -1,5 +1,6 @@
 """JSON objects as the rows of a table."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -13,14 +14,26 @@ _RECORDS_FOR_NAMES = 200
 
 
 def headers(file: File) -> Iterator[Header]:
-    head = (record for record in islice(records(file), _RECORDS_FOR_NAMES) if isinstance(record, Record))
+    head = (record for record in islice(_records(file), _RECORDS_FOR_NAMES) if isinstance(record, Record))
     names = {plain(key): key for record in head for key in record.fields}
     kind = "JSON Lines" if is_one_per_line(file) else "JSON"
     yield Header(str(file), kind, list(names.values()), partial(_rows, file))
 
 
-def _rows(file: File, columns: Columns) -> Iterator[Row | BadRow]:
+def _records(file: File) -> Iterator[Record | BadRow]:
+    """SQL clients and web services wrap the array, as in {"notes": [...]}."""
     for record in records(file):
+        match list(record.fields.values()) if isinstance(record, Record) else None:
+            case [list(items)] if isinstance(record, Record) and all(
+                isinstance(item, dict) for item in items
+            ):
+                yield from (Record(record.line, item, json.dumps(item)) for item in items)
+            case _:
+                yield record
+
+
+def _rows(file: File, columns: Columns) -> Iterator[Row | BadRow]:
+    for record in _records(file):
         yield _row(file, record, columns) if isinstance(record, Record) else record
 
 
@@ -34,6 +47,8 @@ def _row(file: File, record: Record, columns: Columns) -> Row | BadRow:
             value = str(value).lower()
         elif ours == "aliases" and isinstance(value, list) and all(isinstance(alias, str) for alias in value):
             value = ";".join(value)
+        elif ours == "status" and not isinstance(value, str):
+            value = ""
         if not isinstance(value, str) or (value and has_namesakes and _is_given_twice(record, theirs)):
             return bad_row(file, record.line, f"{ours} must be one string", record.written)
         cells[ours] = value

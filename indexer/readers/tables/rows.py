@@ -41,8 +41,6 @@ class Header:
     format: str
     names: Sequence[str]
     rows: Callable[[Columns], Iterator[Row | BadRow]]
-    is_costly: bool = False
-    """Whether to avoid reading the rows twice."""
 
 
 @lru_cache(4096)

@@ -29,7 +29,7 @@ def headers(source: SqlQuery, encoding: str) -> Iterator[Header]:
         for line, values in enumerate(results, 1):
             yield Row(line, empty | {ours: cell_text(values[at], encoding) for ours, at in places.items()})
 
-    yield Header(source.name, "SQL", names, rows, is_costly=True)
+    yield Header(source.name, "SQL", names, rows)
 
 
 def _results(source: SqlQuery) -> Iterator[Sequence[Any]]:
