@@ -114,7 +114,8 @@ def runs(call: Call, body: RunsRequest) -> Runs:
 @routes.post("/api/v1/admin/rejected", Permission.ADMIN)
 def rejected(call: Call, body: RejectedRequest) -> Rejections:
     """The rows that a run refused, by file and line."""
-    return Rejections(call.desk.index.quarantine.rejections(body.run, body.limit, body.offset))
+    with call.desk.audited("rejected.view", run=body.run):  # a file's path can name its patient
+        return Rejections(call.desk.index.quarantine.rejections(body.run, body.limit, body.offset))
 
 
 @routes.get("/api/v1/admin/users", Permission.ADMIN)

@@ -48,6 +48,7 @@ AUDITED = [
         [],
     ),
     ("admin/tokens/issue", {"name": "monitor"}, "token.issue", []),
+    ("admin/rejected", {"run": 1}, "rejected.view", []),
     ("admin/prepared", {"searches": []}, "prepared.change", []),
     ("admin/audit", {"patient_id": "IN-7301"}, "audit.search", []),
     ("admin/audit/patients", {"id": 1}, "audit.patients", []),
