@@ -1,4 +1,4 @@
-"""Schemathesis against the server's own OpenAPI document. CHARTSIFT_FUZZ_EXAMPLES makes the run longer."""
+"""Schemathesis against the server's own OpenAPI document. CHARTSIFT_TEST_FUZZ_EXAMPLES makes the run longer."""
 
 import os
 
@@ -13,7 +13,7 @@ from query_api.web.server import serving
 from query_api.web.settings import Settings
 from tests.web.hospital import OWNER, bearer
 
-EXAMPLES = int(os.environ.get("CHARTSIFT_FUZZ_EXAMPLES", 4))
+EXAMPLES = int(os.environ.get("CHARTSIFT_TEST_FUZZ_EXAMPLES", 4))
 CHECKS = [not_a_server_error, content_type_conformance, response_schema_conformance]
 # Random text never names anything, so some of it is swapped for what exists, to get past the first look-up.
 REAL = {
