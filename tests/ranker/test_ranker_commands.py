@@ -85,7 +85,7 @@ def learning(site, tmp_path_factory):
     """The options that train a random table, which knows nothing of medicine."""
     titles = [each.description for each in icd10_tree().nodes if len(each.code or "") <= 3]
     encoder = write_compact(tmp_path_factory.mktemp("compact"), site.texts + titles)
-    return "--encoder", encoder, "--epochs", 10, "--learning-rate", 0.02
+    return "--encoder", encoder, "--epochs", 10, "--learning-rate", 0.01
 
 
 @pytest.fixture(scope="module")

@@ -33,6 +33,6 @@ def write_transformer(folder, texts, positions=64):
 def write_compact(folder, texts):
     words = words_in(texts)
     torch.manual_seed(0)
-    CompactEncoder(Vocabulary(words), torch.randn(len(words), HIDDEN) * 0.05).save(folder)
+    CompactEncoder(Vocabulary(words), torch.randn(len(words), HIDDEN) * 0.01).save(folder)
     update_manifest(folder, lexical_weight=1, weak_below=1)
     return str(folder)
