@@ -28,6 +28,7 @@ KINDS = {
         "She has not only [gout|] but also [psoriasis|].",
         "Temperature 38.4°C with [rigors|].",
         "He has had [vertigo|] since May.",
+        "He had an [embolism|] last month and has recovered fully.",
         "No cause for the [jaundice|] was seen.",
     ],
     "cues after the term": [
