@@ -23,8 +23,8 @@ from ranker.distill.corpus import Case
 from ranker.distill.validation import ranking_figures, trials_of
 from ranker.interface import Question
 
-SETS = ("open_xddx", "codiesp")
-EVERY_HIT = 10_000
+HITS_BY_SET = {"open_xddx": 10_000, "codiesp": 50}
+"""Sentences past the last hit count as tied. codiesp has five times the diagnoses, and hits take the time."""
 BETWEEN = "\n\n"
 
 
@@ -37,7 +37,7 @@ def read_trials(path):
     return [replace(trial, wrong_diagnosis=wrong[trial.sentences]) for trial in trials]
 
 
-def served_figures(trials, folder):
+def served_figures(trials, folder, top):
     patients = {record: str(number) for number, record in enumerate({t.sentences: None for t in trials})}
     notes = [
         {"note_id": name, "patient_id": name, "text": BETWEEN.join(each)} for each, name in patients.items()
@@ -51,7 +51,7 @@ def served_figures(trials, folder):
             """Each sentence's best score, and whether any hit in it is strong."""
             ends = np.cumsum([len(sentence) + len(BETWEEN) for sentence in record])
             scores, strong = np.full(len(record), -np.inf), np.zeros(len(record), bool)
-            hits = workspace.evidence(patients[record], diagnosis, top=EVERY_HIT).hits
+            hits = workspace.evidence(patients[record], diagnosis, top=top).hits
             places = np.searchsorted(ends, [hit.start for hit in hits], side="right")
             np.maximum.at(scores, places, [hit.score for hit in hits])
             strong[places[[not hit.weak for hit in hits]]] = True
@@ -75,12 +75,12 @@ def baseline(name, diagnosis, record):
 
 def main(data, *rankers):
     os.environ.setdefault(COSINE_MODEL_VARIABLE, DEFAULT_COSINE_MODEL)
-    for name in SETS:
+    for name, top in HITS_BY_SET.items():
         trials = read_trials(Path(data, "evidence", f"{name}.jsonl"))
         for ranker in rankers or ("attention", *BASELINES):
             if ranker == "attention":
                 with tempfile.TemporaryDirectory() as folder:
-                    figures = served_figures(trials, Path(folder))
+                    figures = served_figures(trials, Path(folder), top)
             else:
                 figures = ranking_figures(trials, cache(partial(baseline, ranker)))
             print(json.dumps({"set": name, "ranker": ranker, "queries": len(trials), **figures}), flush=True)

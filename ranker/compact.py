@@ -49,7 +49,8 @@ class CompactRanker:
         vectors = np.hstack(
             [_bounded(sums[:, :-1], SENTENCE_SLACK), np.tanh(SALIENCE_GAIN * sums[:, -1:] / 2) / 2]
         )
-        return np.rint(vectors / STORED_UNIT).clip(-127, 127).astype(np.int8)
+        stored: Vectors = np.rint(vectors / STORED_UNIT).clip(-127, 127).astype(np.int8)
+        return stored
 
     def score(self, question: Question, vectors: Vectors) -> Scores:
         query = np.append(_bounded(self._sums([question.description])[:, :-1], QUERY_SLACK), SALIENCE_WEIGHT)

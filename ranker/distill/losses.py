@@ -40,7 +40,8 @@ class Lesson:
         # The logarithm of each own sentence's share, were it the only own one in the record.
         shares = logsigmoid(scores - others) * self._choosiness[:, None]
         means = shares.masked_fill(~own, _NEVER).logsumexp(dim=1) - own.sum(dim=1).log()
-        return -(means / self._choosiness * self._weights).sum() / self._weights.sum()
+        loss: Tensor = -(means / self._choosiness * self._weights).sum() / self._weights.sum()
+        return loss
 
     def prediction_loss(self, sentences: Tensor, queries: Tensor, attention: Attention) -> Tensor:
         """Eq. 7, weighted by Eq. 8: each case has to tell its own diagnoses from the other cases'."""

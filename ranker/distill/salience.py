@@ -41,4 +41,5 @@ def row_salience(distilled: Tensor, corpus: Corpus, vocabulary: Vocabulary) -> T
     shared, own = torch.tensor(model.coef_[0], dtype=torch.float32).split(
         [distilled.shape[1], len(bags.rows)]
     )
-    return (distilled @ shared).index_add(0, bags.rows, own) * counted / SALIENCE_GAIN
+    logits: Tensor = (distilled @ shared).index_add(0, bags.rows, own) * counted
+    return logits / SALIENCE_GAIN
