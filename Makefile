@@ -9,7 +9,7 @@ demo: .venv/plain.installed
 	$(BIN)/chartsift demo --serve
 
 test: lint browser
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

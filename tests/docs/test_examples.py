@@ -14,7 +14,7 @@ from chartsift.cli.main import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
-RUN = ["README.md", "docs/study.md", "docs/evidence.md", "docs/python.md"]
+RUN = ["README.md", "docs/study.md", "docs/evidence.md", "docs/python.md", "docs/context.md"]
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
