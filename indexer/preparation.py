@@ -1,6 +1,5 @@
 """Split, tag and embed notes, in batches and in as many processes as asked for."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -9,7 +8,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate, chain, islice, pairwise
 from pathlib import Path
@@ -17,6 +15,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from indexer.batches import batches
+from indexer.cycles import without_cycle_collection
 from indexer.models import kept_ranker, kept_tagger
 from indexer.notes import Note
 from indexer.store.contract import PreparedNote
@@ -27,24 +26,12 @@ _BATCH_NOTES = 500
 _BATCH_CHARACTERS = 400_000
 
 
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """A batch makes many objects and no cycles. Looking for them took a twelfth of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 @dataclass(frozen=True)
 class Preparer:
     profile: Path
     ranker: Path
 
-    @_without_cycle_collection()
+    @without_cycle_collection()
     def prepare(self, notes: Sequence[Note]) -> list[PreparedNote]:
         annotations = kept_tagger(self.profile).annotate([note.text for note in notes])
         pairs = list(zip(notes, annotations, strict=True))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
+from indexer.cycles import without_cycle_collection
 from indexer.dates import DateError, parse_date
 from indexer.index import Index
 from indexer.notes import DEFAULT_SOURCE
@@ -114,6 +115,7 @@ class Queries:
         with self.desk.audited("export", query=query, saved=saved, rows=rows) as entry:
             return self.desk.read(build)
 
+    @without_cycle_collection()
     def evidence(
         self,
         patient_id: str,

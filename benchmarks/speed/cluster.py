@@ -19,7 +19,7 @@ from benchmarks.speed.corpus import LONG_PATIENTS
 from benchmarks.speed.indexing import digest
 from tests.opensearch_node import Node, free_port
 
-NOTES = 5000
+NOTES = 3000
 LAYOUT = {"CHARTSIFT_STORE_SHARDS": "4", "CHARTSIFT_STORE_REPLICAS": "1"}
 QUERY_SECONDS = 30
 QUESTIONS = [

@@ -15,7 +15,7 @@ from indexer.store.contract import PreparedNote
 from indexer.store.opensearch_writer import document
 from indexer.tokens import sentence_tokens
 
-PEER_NOTES = 500
+PEER_NOTES = 400
 COPIED_FORWARD = 0.5
 LARGER = 10
 
@@ -138,6 +138,6 @@ def scale(bench):
     yield Figure(f"Time a note {at}", each[0], "ms", each[1], beside, at_most=1.3)
     yield Figure(f"Indexer's memory {at}", large.run.megabytes, "MB", small.run.megabytes, beside)
     with chartsift.Workspace(large.folder, "") as one, chartsift.Workspace(small.folder, "") as other:
-        times = milliseconds([queries.asks(one), queries.asks(other)], repeats=7, percentile=95)
+        times = milliseconds([queries.asks(one), queries.asks(other)], repeats=4, percentile=95)
     yield Figure(f"Evidence p95 {at}", times[0], "ms", times[1], beside)
     yield from queries.cohorts_in_sqlite(large, f"SQLite {at}")

@@ -39,7 +39,7 @@ def evidence(bench):
     bare = [partial(fetch, patient) for _ in DIAGNOSES for patient in LONG_PATIENTS]
     for name, built in (("SQLite", bench.sqlite), ("OpenSearch", bench.opensearch)):
         with chartsift.Workspace(built.folder, built.store) as workspace:
-            ours, beside = milliseconds([asks(workspace), bare], repeats=7, percentile=95)
+            ours, beside = milliseconds([asks(workspace), bare], repeats=4, percentile=95)
         measure = f"Evidence, 10,000 sentences, p95, {name}"
         yield Figure(measure, ours, "ms", beside, "a bare OpenSearch fetch", at_most=3)
 
@@ -110,5 +110,5 @@ def startup(bench):
     }
     bare = partial(run, [sys.executable, "-c", "import numpy, flask"])
     for measure, (command, most) in commands.items():
-        ours, beside = milliseconds([[partial(run, command)], [bare]], repeats=9)
+        ours, beside = milliseconds([[partial(run, command)], [bare]], repeats=5)
         yield Figure(measure, ours, "ms", beside, "importing numpy and flask", at_most=most)

@@ -1,6 +1,7 @@
 """Typed words as the phrase that a store looks for."""
 
 import re
+from functools import lru_cache
 
 from indexer.stems import stem
 from indexer.surroundings import typed_sign
@@ -44,6 +45,7 @@ def read_words(query: str, start: int, end: int, quoted: bool) -> Words:
     return Words(" ".join(query[start:end].split()), phrase, quoted, start)
 
 
+@lru_cache(maxsize=20_000)
 def phrase_of(text: str, quoted: bool = False) -> Phrase:
     words = list(WORD.finditer(text))
     return tuple(_slot(text, word, quoted, len(words) == 1) for word in words)

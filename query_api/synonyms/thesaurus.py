@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from indexer.cycles import without_cycle_collection
 from indexer.surroundings import typed_sign
 from indexer.tokens import forms_of
 from indexer.words import WORD
@@ -37,6 +38,7 @@ class Concept(NamedTuple):
     """The name of its list."""
 
 
+@lru_cache(maxsize=20_000)
 def key_of(text: str) -> Key:
     """Equal for the inflections and spellings of one name, but not for "ALL" and "all"."""
     words = list(WORD.finditer(text))
@@ -102,6 +104,7 @@ def shipped_synonyms() -> list[tuple[str, ...]]:
 
 
 @lru_cache(maxsize=4)
+@without_cycle_collection()
 def _thesaurus(site: Path | None, content: bytes) -> Thesaurus:
     lists = {path: path.read_bytes() for path in sorted(SHIPPED_LISTS.glob("*.txt"))}
     lists |= {site: content} if site else {}
