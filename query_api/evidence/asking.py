@@ -13,6 +13,7 @@ from indexer.terms import ContextFilter, Phrase, Term
 from indexer.tokens import forms_of
 from indexer.words import WORD
 from query_api.language.phrases import phrase_of
+from query_api.synonyms.lookalikes import lookalikes
 from query_api.synonyms.spellings import spellings_of, with_signs
 from query_api.synonyms.thesaurus import Thesaurus
 from ranker.blend import STOP_WORDS
@@ -76,11 +77,17 @@ class Asked:
             if len(stems) > 1 and not _BOUND_TO_A_WORD.search(question.description)
         ]
 
+    @cached_property
+    def _lookalikes(self) -> tuple[Phrase, ...]:
+        return tuple(phrase for phrase in map(phrase_of, lookalikes(self.names)) if phrase not in self.names)
+
     def naming(self, sentence: TaggedSentence) -> list[Span]:
         """Where a sentence names it: by a name, or else by having all its words that matter close together."""
         stems = {forms.stem for forms in sentence.forms}
         present = (name for name in self.names if name[0].value in stems)
-        if spans := sentence.find_longest([Term((name,), ContextFilter()) for name in present]):
+        if spans := sentence.find_longest(
+            [Term((name,), ContextFilter(), None, self._lookalikes) for name in present]
+        ):
             return spans
         for needed in self.telling_stems:
             if needed <= stems and (spans := _close_together(sentence, needed)):

@@ -100,6 +100,12 @@ def test_an_abbreviation_of_several_diagnoses_says_so(indexed):
     assert "She has multiple sclerosis." in [hit.text for hit in evidence.hits]
 
 
+def test_a_longer_name_for_something_else_does_not_name_the_diagnosis(embedded):
+    index(embedded, note("p", "She has pulmonary hypertension."))
+    asked = ("hypertension", "pulmonary hypertension")
+    assert [embedded.evidence("p", each).hits[0].names_diagnosis for each in asked] == [False, True]
+
+
 def test_a_title_is_not_parsed_as_a_query(indexed):
     title = 'Gout (chronic), NOT due to "lead AND [other]*'
     assert indexed.evidence("p", title).diagnoses[0].asked == title
