@@ -86,7 +86,7 @@ class Thesaurus:
         key = key_of(text)
         concepts = [
             concept
-            for concept in self._meant.get(key) or self._possible.get(key, ())
+            for concept in self._meant.get(key) or self._possible.get(key, [])
             if any(_ABBREVIATION.fullmatch(name.text) and key_of(name.text) == key for name in concept.names)
         ]
         diagnoses = [concept for concept in concepts if not concept.topic.startswith(_NOT_DIAGNOSES)]
