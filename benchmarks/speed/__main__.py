@@ -17,7 +17,7 @@ from tests.opensearch_node import running_node
 PARTS = {
     part.__name__: part
     for part in (
-        *(indexing.one_worker, indexing.two_workers, indexing.into_opensearch, indexing.sizes),
+        *(indexing.one_worker, indexing.variations, indexing.into_opensearch, indexing.sizes),
         *(queries.evidence, queries.cohorts, queries.startup),
         *(indexing.nightly, indexing.scale, load.load, cluster.cluster),
     )

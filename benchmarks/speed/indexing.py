@@ -16,6 +16,7 @@ from indexer.store.opensearch_writer import document
 from indexer.tokens import sentence_tokens
 
 PEER_NOTES = 400
+VARIED_NOTES = 10_000
 COPIED_FORWARD = 0.5
 LARGER = 10
 
@@ -50,17 +51,21 @@ def one_worker(bench):
     yield Figure(
         "Indexing, one core, SQLite", rate, "notes/s", peer, "medspaCy, to split and tag", at_least=10
     )
-    copied = bench.build("copied", bench.corpus(copied=COPIED_FORWARD))
-    size = bench.corpus(copied=COPIED_FORWARD).stat().st_size / bench.corpus().stat().st_size
-    measure = "The same, with half of each note copied forward"
-    yield Figure(measure, _rate(bench, copied) * size, "notes/s", rate, "nothing copied")
 
 
-def two_workers(bench):
-    built = bench.build("two-workers", bench.corpus(), workers=2)
-    assert digest(built) == digest(bench.sqlite), "two workers built another index"
-    rates = _rate(bench, built), _rate(bench, bench.sqlite)
-    yield Figure("Indexing, two workers", rates[0], "notes/s", rates[1], "one worker", at_least=1.6)
+def variations(bench):
+    """Back to back on a smaller corpus, so that the machine's speed has little time to drift."""
+    plain, copied = bench.corpus(VARIED_NOTES), bench.corpus(VARIED_NOTES, COPIED_FORWARD)
+    builds = (
+        bench.build("one-worker", plain),
+        bench.build("two-workers", plain, workers=2),
+        bench.build("copied", copied),
+    )
+    one, two, forward = (VARIED_NOTES / built.run.seconds for built in builds)
+    assert digest(builds[0]) == digest(builds[1]), "two workers built another index"
+    yield Figure("Indexing, two workers", two, "notes/s", one, "one worker", at_least=1.6)
+    forward *= copied.stat().st_size / plain.stat().st_size  # as notes of the same length
+    yield Figure("Indexing, half of each note copied forward", forward, "notes/s", one, "nothing copied")
 
 
 def _bulk_seconds(bench):
