@@ -4,11 +4,11 @@ import re
 import zlib
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from indexer.context.tags import AXIS_COUNT, Scope, word_tags
+from indexer.memo import Memo, Records
 from indexer.notes import Note, StoredNote, pack_annotation
 from indexer.sentences import Sentence
 from indexer.stem_codes import SENTENCE_START, pack_code
@@ -22,8 +22,6 @@ _CACHED_TOKENS = 100_000
 CAPITALS_FLAG = "!k"
 TAG_FLAGS = [f"!{letter}" for letter in "abcdefghij"]
 """One for each bit of a word's tag."""
-
-Value = TypeVar("Value")
 
 
 class Forms(NamedTuple):
@@ -62,24 +60,9 @@ def read_token(token: str) -> tuple[Forms, int]:
     return Forms(word_stem, word, CAPITALS_FLAG in flags), tag
 
 
-class _Memo(dict[str, Value]):
-    """A bounded cache whose hits cost one dictionary look-up."""
-
-    def __init__(self, compute: Callable[[str], Value]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: str) -> Value:
-        if len(self) >= _CACHED_TOKENS:
-            self.clear()
-        value = self._compute(key)
-        if len(key) <= LONGEST_FORM:
-            self[key] = value
-        return value
-
-
 # No word spans a space, so what stands between spaces can be looked up whole, punctuation and all.
-_UNTAGGED = _Memo(lambda run: "".join(f" {write_token(word, 0)}" for word in WORD.findall(run)))
-_CODES = _Memo(lambda run: b"".join(pack_code(forms_of(word).stem) for word in WORD.findall(run)))
+_UNTAGGED = Memo(lambda run: "".join(f" {write_token(word, 0)}" for word in WORD.findall(run)))
+_CODES = Records(lambda run: b"".join(pack_code(forms_of(word).stem) for word in WORD.findall(run)))
 
 
 def sentence_tokens(stored: StoredNote) -> list[str]:
@@ -93,7 +76,7 @@ def with_tokens(
 ) -> tuple[StoredNote, list[str]]:
     """A note as it is stored, and its `sentence_tokens`."""
     runs = _runs(note.text, sentences)
-    codes = b"".join([SENTENCE_START + b"".join(map(_CODES.__getitem__, own)) for own in runs])
+    codes = b"".join([SENTENCE_START + _CODES.of(own) for own in runs])
     stored = StoredNote(note, pack_annotation(sentences, scopes, codes), vectors)
     return stored, _tokens(note.text, sentences, scopes, runs)
 

@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from indexer.context.cue_finder import CueFinder
 from indexer.context.network import Indices
 from indexer.context.tags import ALL_AXES
 from indexer.context.tokens import TOKEN, Phrase, form
+from indexer.memo import Records
 
 Statement = tuple[str, str]  # trimmed text that a cue can reach across, and its section
 
@@ -79,26 +80,6 @@ def section_row(section: str) -> str:
     return f"<in {section}>"
 
 
-class _Records(dict[str, bytes]):
-    """A cache that is faster to look up than functools' own."""
-
-    _MOST, _LONGEST_KEY = 200_000, 60
-
-    def __init__(self, make: Callable[[str], bytes]) -> None:
-        self._make = make
-
-    def __missing__(self, key: str) -> bytes:
-        records = self._make(key)
-        if len(self) >= self._MOST:
-            self.clear()
-        if len(key) <= self._LONGEST_KEY:
-            self[key] = records
-        return records
-
-    def of(self, keys: Iterable[str]) -> bytes:
-        return b"".join(map(self.__getitem__, keys))
-
-
 class Featurizer:
     def __init__(self, vocabulary: Sequence[str], cues: Mapping[Phrase, int]) -> None:
         self._rows = {name: row for row, name in enumerate(vocabulary)}
@@ -109,8 +90,8 @@ class Featurizer:
             for slip in _slips(word)
             if slip not in self._rows and slip not in self._finder.words
         }
-        self._tokens = _Records(self._record)
-        self._chunks = _Records(lambda chunk: self._tokens.of(TOKEN.findall(chunk)))
+        self._tokens = Records(self._record)
+        self._chunks = Records(lambda chunk: self._tokens.of(TOKEN.findall(chunk)))
 
     def holds_cue(self, text: str) -> bool:
         words = memoryview(self._chunks.of(text.split())).cast("i")[_CUE_WORD :: _LENGTH + 1]
