@@ -46,6 +46,8 @@ def plot(figures, path):
     )
     axes.axvline(1, color="black", linewidth=1)
     axes.set(xscale="log", xlabel="Times better than the target (left of the line: missed)")
+    axes.set_xticks([0.25, 0.5, 1, 2, 4])
+    axes.minorticks_off()
     axes.xaxis.set_major_formatter("{x:g}")
     axes.spines[["top", "right"]].set_visible(False)
     drawing.savefig(path, dpi=90)
