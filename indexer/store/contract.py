@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -110,14 +110,6 @@ class Store(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
-
-    @contextmanager
-    def new_generation(self, info: IndexInfo) -> Iterator[Writer]:
-        """An empty index, which replaces the current one in one step if the block ends without an error."""
-        self.create(info)
-        with self.writer(info) as writer:
-            yield writer
-        self.promote(info)
 
     def require_info(self) -> IndexInfo:
         info = self.info()

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
 
+from indexer.batches import batches
 from indexer.notes import NOTE_FIELDS, Note, StoredNote
 from indexer.store.info import IndexInfo
 from indexer.store.opensearch_client import Connection
@@ -153,9 +154,7 @@ def _of_patients(patients: Collection[str] | None) -> list[Json]:
     """Filters that between them select these patients' notes, each once."""
     if patients is None:
         return [_EVERYTHING]
-    ordered = sorted(patients)
-    starts = range(0, len(ordered), _ROWS_PER_PAGE)
-    return [{"terms": {"patient_id": ordered[start : start + _ROWS_PER_PAGE]}} for start in starts]
+    return [{"terms": {"patient_id": some}} for some in batches(sorted(patients), _ROWS_PER_PAGE)]
 
 
 def stored_note(hit: Json) -> StoredNote:

@@ -75,12 +75,14 @@ def corpus(new_store, tmp_path_factory):
     info = IndexInfo("one", "owner", "profile", "ranker", 1, "int8")
     notes = {}
     with closing(store):
-        with store.new_generation(info) as writer:
+        store.create(info)
+        with store.writer(info) as writer:
             for numbers in (range(400), range(0, 400, 2)):
                 batch = {f"n{n}": (f"p{chance.randrange(250)}", random_sentences(chance)) for n in numbers}
                 writer.put([prepared(note_id, *content) for note_id, content in batch.items()])
                 notes |= batch
             writer.flush()
+        store.promote(info)
         with store.snapshot(info) as snapshot:
             yield snapshot, notes
 
