@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from chartsift.indexer.workspace.changes.merged_rows import PatientRows, Row
+from chartsift.indexer.workspace.rules import Rules
 from chartsift.mappings.databases import Database
 
 ACCESS_FOLDER = "access"
@@ -22,6 +23,27 @@ def study_names(workspace: Path) -> set[str]:
 
 def gives_access(studies: Collection[str], table: str, row: Row) -> bool:
     return table == LIST_MEMBERS and not row["study"] and row["name"] in studies
+
+
+def add_members(
+    connection: sqlite3.Connection, workspace: Path, study: str, name: str, found: Collection[str]
+) -> set[str]:
+    """Fill an empty list, following any opt-out or merge made since the patients were found. Returns its members.
+
+    The rules are read within the caller's transaction, so a change that is recorded later moves these rows itself.
+    """
+    rules = Rules(workspace)
+    filed = {each: rules.resolve(each) for each in found if not rules.bars(each)}
+    members, survivors = set(filed.values()), {new for old, new in filed.items() if new != old}
+    connection.executemany(
+        "INSERT INTO list_members (study, name, patient_id) VALUES (?, ?, ?)",
+        ((study, name, patient_id) for patient_id in members),
+    )
+    forget_withdrawn(connection)
+    if survivors:
+        rows = ({"study": study, "name": name, "patient_id": old} for old in filed if filed[old] in survivors)
+        PatientRows(connection, LIST_MEMBERS).claim(rows, rules.merges)
+    return members
 
 
 def forget_withdrawn(connection: sqlite3.Connection) -> None:

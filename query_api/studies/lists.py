@@ -11,7 +11,7 @@ from chartsift.core.dates import now
 from chartsift.core.errors import ChartsiftError
 from chartsift.indexer.readers.id_files import ids_in
 from chartsift.indexer.workspace.patient_ids import patients_called
-from chartsift.indexer.workspace.studies import forget_withdrawn
+from chartsift.indexer.workspace.studies import add_members, forget_withdrawn
 from chartsift.query_api.cohort.evaluation import QueryEvaluator
 from chartsift.query_api.language.errors import QueryError
 from chartsift.query_api.language.parser import parse
@@ -19,7 +19,6 @@ from chartsift.query_api.language.tree import Listed, parts
 from chartsift.query_api.security.audit_entries import AuditEntry
 from chartsift.query_api.view.arguments import as_path, as_texts
 from chartsift.query_api.view.index_view import IndexView
-from chartsift.query_api.view.opt_outs import opted_out
 from chartsift.query_api.view.saved_work import tidy_name
 from chartsift.query_api.view.user_scope import UserScope
 
@@ -197,15 +196,10 @@ class Lists:
         entry.patients = members
         with self._saved_work.database.writing() as connection:
             name = self._saved_work.unused(connection, "lists", name, replace)
-            members = members - opted_out(self._user_scope.index.folder, members)
             key = self._saved_work.study, name
             self._remove(connection, name)
             connection.execute("INSERT INTO lists (study, name, saved_at) VALUES (?, ?, ?)", (*key, now()))
-            connection.executemany(
-                "INSERT INTO list_members (study, name, patient_id) VALUES (?, ?, ?)",
-                ((*key, patient_id) for patient_id in members),
-            )
-            forget_withdrawn(connection)
+            members = add_members(connection, self._user_scope.index.folder, *key, members)
             self._user_scope.record(entry)
         return PatientList(name, len(members), sorted(members))
 

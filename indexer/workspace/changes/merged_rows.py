@@ -95,7 +95,7 @@ class PatientRows:
         return doubtful
 
     def claim(self, rows: Iterable[Row], merges: Merges) -> None:
-        """For rows that a load has filed under a survivor. Each has the id that its source gave."""
+        """For rows that were filed straight under a survivor. Each has the id that it came with."""
         self._add(
             (Place(merges.resolve(row["patient_id"]), self._key_of(row)), Claim(row["patient_id"], []))
             for row in rows
