@@ -100,7 +100,20 @@ class _ChangedRow(NamedTuple):
 
 
 def make_preview(index: Index, profile: Path, workers: int, step: Step) -> None:
-    """Stored under the writer's lock, so that no opt-out can come between."""
+    """It waits while any other run writes, and then goes on from the notes that it has tagged."""
+
+    def attempt(give_way: Callable[[], None]) -> None:
+        def step_or_give_way(doing: str, done: int, total: int | None) -> None:
+            step(doing, done, total)
+            give_way()
+
+        _compare_and_store(index, profile, workers, step_or_give_way)
+
+    index.home.giving_way(attempt)
+
+
+def _compare_and_store(index: Index, profile: Path, workers: int, step: Step) -> None:
+    """All under the writer's lock, so that no opt-out can come between."""
     from chartsift.indexer.maintenance.rebuilding import staged
 
     total = index.store.read(lambda snapshot: snapshot.totals().notes)

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -60,6 +61,23 @@ def test_an_opt_out_reaches_a_preview_and_discarding_leaves_no_index(embedded, p
     assert embedded.status().warnings
     assert ProfileJobs(embedded.user_scope).discard().previewed is None
     assert embedded.status().warnings == []
+
+
+def test_a_preview_gives_way_to_an_opt_out_and_then_goes_on(embedded, profile):
+    index(embedded, *NOTES)
+    embedded.saved.save("cases", "pneumonia")
+    opt_outs = []
+
+    def progress(*_):
+        if not opt_outs:
+            opt_outs.append(other.submit(embedded.opt_out, "p1"))
+            while not (embedded._index.home._is_held("waiting") or opt_outs[0].done()):
+                time.sleep(0.01)
+
+    with ThreadPoolExecutor(1) as other:
+        preview = embedded.profiles.preview(profile, progress=progress)
+    assert opt_outs[0].result().notes == 1
+    assert preview.cohorts[0].leaving == ["labelled", "p2"]
 
 
 def test_one_job_runs_at_a_time_and_one_whose_process_is_gone_has_stopped(embedded):
