@@ -1,7 +1,11 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from chartsift.query_api.security.roles import Role, Viewer
+
+pytestmark = pytest.mark.parametrize("archive", ["format1"], indirect=True)
 
 
 def test_its_label_corrects_results_and_says_nothing_of_status(released):

@@ -59,19 +59,34 @@ def assert_same_work(workspace, answers):
     assert len(workspace.audit.search(patient_id="M100", action="cohort").events) == 1
 
 
-def test_it_opens_whole_and_answers_as_it_did(released, answers):
+def assert_same_facts(workspace, answers):
+    now = {
+        "fact_cohorts": {query: workspace.cohort(query).patient_ids for query in answers["fact_cohorts"]},
+        "searches": {query: list(map(asdict, workspace.search(query).hits)) for query in answers["searches"]},
+        "overviews": {who: asdict(workspace.overview(who)) for who in answers["overviews"]},
+    }
+    for name, found in now.items():
+        assert holds(json.loads(json.dumps(found)), answers[name]), name
+    scores = {hit.text: hit.score for hit in workspace.evidence("A", "anemia").hits}
+    assert scores == pytest.approx(answers["evidence"], abs=1e-3)
+
+
+def test_it_opens_whole_and_answers_as_it_did(archive, released, answers):
+    if archive.name != "format1":
+        assert_same_facts(released, answers)
     assert_same_index(released, answers)
     assert_same_work(released, answers)
     assert released.verify().ok
 
 
-def test_it_goes_on_loading_under_its_opt_outs_and_merges(released):
+def test_it_goes_on_loading_under_its_opt_outs_and_merges(archive, released):
     unchanged = note("C", "No pleural effusion. Café-au-lait spots.", "c1")
     report = index(released, unchanged, *(note(who, "Gout. No rash.") for who in ("OPTED", "RETIRED", "E")))
     assert (report.added, report.unchanged) == (2, 1)
     assert released.cohort("gout AND negated:rash").patient_ids == ["C", "E"]
-    released.opt_out("E")
-    assert released.cohort("any:gout").patient_ids == ["C"]
+    if archive.name == "format1":  # once is enough, since OpenSearch takes half a minute to erase
+        released.opt_out("E")
+        assert released.cohort("any:gout").patient_ids == ["C"]
 
 
 def test_it_rolls_back_rebuilds_and_backs_up(released, answers, tmp_path):
@@ -86,30 +101,33 @@ def test_it_rolls_back_rebuilds_and_backs_up(released, answers, tmp_path):
         assert restored.status().notes == released.status().notes
 
 
-def test_its_backup_restores_into_either_store(format1, workspace):
-    answers = json.loads((format1 / "answers.json").read_bytes())["sqlite"]
-    workspace.restore(format1 / "backup.zip", no_later_opt_outs=True)
+def test_its_backup_restores_into_either_store(archive, workspace):
+    answers = json.loads((archive / "answers.json").read_bytes())["sqlite"]
+    workspace.restore(archive / "backup.zip", no_later_opt_outs=True)
     assert workspace.status().notes == 113
     assert workspace.cohort('"pleural effusion"').patient_ids == ["A", "C"]
     assert_same_work(workspace, answers)
 
 
-def test_its_ranker_scores_as_it_did(format1):
+@pytest.mark.parametrize("archive", ["format1"], indirect=True)
+def test_its_ranker_scores_as_it_did(archive):
     from chartsift.ranker.icd.question import Question
     from chartsift.ranker.models.loading import load_ranker
 
-    scores = json.loads((format1 / "answers.json").read_bytes())["sqlite"]["evidence"]
-    model = load_ranker(format1 / "ranker")
+    scores = json.loads((archive / "answers.json").read_bytes())["sqlite"]["evidence"]
+    model = load_ranker(archive / "ranker")
     found = model.score(Question("anemia"), model.embed(list(scores)))
     assert found.tolist() == pytest.approx(list(scores.values()), abs=1e-4)
 
 
-def test_its_profile_tags_as_it_did(format1):
+def test_its_profile_tags_as_it_did(archive):
     import chartsift
 
-    for stored in json.loads((format1 / "answers.json").read_bytes())["sqlite"]["notes"]:
+    for stored in json.loads((archive / "answers.json").read_bytes())["sqlite"]["notes"]:
+        if (archive.name, stored["note_id"]) == ("format2", "c1"):
+            continue  # as its label corrected it
         spans = [(each["start"], each["end"]) for each in stored["contexts"]]
-        found = chartsift.tag(stored["text"], spans, profile=format1 / "profile")
+        found = chartsift.tag(stored["text"], spans, profile=archive / "profile")
         assert holds(
             [json.loads(json.dumps(asdict(each))) for each in found],
             [c["context"] for c in stored["contexts"]],
