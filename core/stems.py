@@ -56,6 +56,8 @@ _SPELLINGS = _rules(
     ("leuc(?=[eo])", "leuk"),
     ("sulph", "sulf"),
 )
+_ANY_SPELLING = re.compile("[ao]e|our|re$|z|leuc|sulph")
+"""Each of the rules needs one of these, and few words have any."""
 _VERB_ENDING = re.compile(r"(.*[aeiouy].*?)(?:(?<!e)ed|ing)")
 _SHORT_SYLLABLE = re.compile(r"[aeiou][^aeiou]|[^aeiou]+[aeiouy][^aeiouwxy]")
 _DOUBLED = re.compile(r"..+([^aeioulszf])\1|.*[aeiou][^aeiou]+[eo]ll")
@@ -93,14 +95,17 @@ def stem(folded: str) -> str:
     word = _IRREGULAR.get(folded, folded)
     if len(word) <= _LONGEST_UNINFLECTED or word in _WHOLE or not word.isalpha():
         return word
-    for pattern, replacement in _PLURALS:
-        if pattern.search(word):
-            word = pattern.sub(replacement, word)
-            break
+    if word.endswith(("s", "omata", "ae", "i")):
+        for pattern, replacement in _PLURALS:
+            if pattern.search(word):
+                word = pattern.sub(replacement, word)
+                break
     word = _IRREGULAR.get(word, word)
     if len(word) <= _LONGEST_UNINFLECTED or word in _WHOLE:
         return word
-    word = _base_of_verb(word)
-    for pattern, replacement in _SPELLINGS:
-        word = pattern.sub(replacement, word)
+    if word.endswith(("ed", "ing")):
+        word = _base_of_verb(word)
+    if _ANY_SPELLING.search(word):
+        for pattern, replacement in _SPELLINGS:
+            word = pattern.sub(replacement, word)
     return _without_ending(word)

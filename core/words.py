@@ -20,5 +20,7 @@ def find_words(text: str, start: int = 0, end: int | None = None) -> list[tuple[
 @lru_cache(maxsize=20_000)
 def fold(word: str) -> str:
     """The word without case, accents or apostrophes. Never empty."""
+    if word.isascii() and word.isalnum():
+        return word.lower()
     letters = unicodedata.normalize("NFKD", word).casefold()
     return "".join(letter for letter in letters if letter.isalnum() or letter in ".⁄") or "."

@@ -4,8 +4,13 @@ Unlike a database connection, a mapped file is safe to share between threads and
 """
 
 import mmap
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import Final
+
+_BLOCK_BYTES: Final = 2048
 
 
 class SortedTable:
@@ -15,20 +20,43 @@ class SortedTable:
 
     def row(self, key: str) -> list[str] | None:
         """The row whose first field is `key`."""
-        return next(self.rows(key + "\t"), None)
+        start = self._find(key.encode(errors="replace") + b"\t")
+        return (
+            self._bytes[start : self._bytes.find(b"\n", start)].decode().split("\t") if start >= 0 else None
+        )
+
+    def has(self, prefix: str) -> bool:
+        return self._find(prefix.encode(errors="replace")) >= 0
 
     def rows(self, prefix: str = "") -> Iterator[list[str]]:
         data, wanted = self._bytes, prefix.encode(errors="replace")
-        start, high = 0, len(data)
-        while start < high:
-            line = data.rfind(b"\n", 0, (start + high) // 2) + 1
-            if data[line : line + len(wanted)] < wanted:
-                start = data.find(b"\n", line) + 1 or high
-            else:
-                high = line
-        while data[start : start + len(wanted)] == wanted and (end := data.find(b"\n", start)) >= 0:
+        start = self._find(wanted) if wanted else 0
+        while (
+            start >= 0
+            and data[start : start + len(wanted)] == wanted
+            and (end := data.find(b"\n", start)) >= 0
+        ):
             yield data[start:end].decode().split("\t")
             start = end + 1
+
+    def _find(self, wanted: bytes) -> int:
+        """Where the first line with this beginning starts, or -1."""
+        lines, starts = self._blocks
+        block = bisect_left(lines, wanted)
+        if not block:
+            return 0 if lines and lines[0].startswith(wanted) else -1
+        before = self._bytes.find(b"\n" + wanted, starts[block - 1], starts[block] + len(wanted))
+        return before + 1 if before >= 0 else -1
+
+    @cached_property
+    def _blocks(self) -> tuple[list[bytes], list[int]]:
+        """A line every so often, and where those lines start, with the file's end last."""
+        data, lines, starts, start = self._bytes, [], [], 0
+        while start < len(data):
+            lines.append(data[start : data.find(b"\n", start)])
+            starts.append(start)
+            start = data.find(b"\n", start + _BLOCK_BYTES) + 1 or len(data)
+        return lines, [*starts, len(data)]
 
 
 def write_table(path: Path, rows: Iterable[Sequence[str]]) -> None:

@@ -74,14 +74,26 @@ class Terminology:
     def matches(self, stems: Sequence[str]) -> list[NameMatch]:
         """Every name in the stems, also one within another: by start, and the longest first."""
         found: list[NameMatch] = []
-        for start, name in enumerate(stems):
-            names, end, first = self._names[name], start + 1, len(found)
-            while (key := names.get(name)) is not None:
-                if key:
-                    found.insert(first, NameMatch(start, end, key))
-                if end == len(stems):
-                    break
-                name, end = f"{name} {stems[end]}", end + 1
+        for start, first in enumerate(stems):
+            if names := self._names[first]:
+                if len(names) > 1:
+                    found += self.matches_of_several(stems, start)
+                if key := names[first]:
+                    found.append(NameMatch(start, start + 1, key))
+        return found
+
+    def matches_of_several(self, stems: Sequence[str], start: int) -> list[NameMatch]:
+        """The names of more than one word that start at a stem, the longest first."""
+        found: list[NameMatch] = []
+        name = stems[start]
+        names = self._names[name]
+        for at in range(start + 1, len(stems)):
+            name = f"{name} {stems[at]}"
+            key = names.get(name)
+            if key is None:
+                break
+            if key:
+                found.insert(0, NameMatch(start, at + 1, key))
         return found
 
     def longest_matches(self, stems: Sequence[str]) -> list[NameMatch]:
@@ -131,6 +143,10 @@ class Terminology:
     def names_starting(self, stem: str) -> Mapping[str, str]:
         """Concept keys by `name_key`, for the names with this first stem. A name's mere beginning maps to ""."""
         return self._names[stem]
+
+    def starts_a_name(self, stem: str) -> bool:
+        """Unlike `names_starting`, it keeps nothing in memory."""
+        return self._name_rows.has(stem + "\t") or self._name_rows.has(stem + " ")
 
     def names(self) -> Iterator[tuple[str, str]]:
         """Each name's `name_key`, with its concept's key."""

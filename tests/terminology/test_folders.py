@@ -26,8 +26,8 @@ def test_a_table_gives_what_a_scan_would(tmp_path):
     def word():
         return "".join(generator.choices("ab é", k=generator.randint(1, 4)))
 
-    for size in range(40):
-        rows = [[key, word()] for key in {word() for _ in range(size)}]
+    for size in [*range(40), 2000]:
+        rows = [[key, word() * 20] for key in {word() for _ in range(size)}]
         write_table(tmp_path / str(size), rows)
         table = SortedTable(tmp_path / str(size))
         for key in (word() for _ in range(30)):
