@@ -4,7 +4,9 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.opensearch_node import started_node
+from tests.opensearch_node import BRIEF_RUN, started_node
+
+pytest_plugins = ["tests.running_quickly"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
@@ -20,7 +22,7 @@ for variable in list(os.environ):
 @pytest.fixture(scope="session")
 def own_node():
     """A node that this run started, and so may stop."""
-    with started_node() as node:
+    with started_node(BRIEF_RUN) as node:
         yield node
 
 

@@ -19,6 +19,8 @@ from tests.conda_forge import RUN_AS, installed
 VERSION = os.environ.get("CHARTSIFT_TEST_OPENSEARCH_VERSION", "3.5.0")
 JAVA = "openjdk 21.*" if VERSION.startswith("2.") else "openjdk"  # 2.x needs the Security Manager
 START_SECONDS = 300
+BRIEF_RUN = "-XX:TieredStopAtLevel=1"
+"""Java's optimising compiler takes more of the processor than it saves in a few minutes of small requests."""
 
 SETTINGS = """
 {discovery}
@@ -61,7 +63,8 @@ def wait_until_ready(url, process, log):
 class Node:
     """Keeps its address and its data when it is killed and started again."""
 
-    def __init__(self, folder, discovery="discovery.type: single-node", transport_port=None):
+    def __init__(self, folder, discovery="discovery.type: single-node", transport_port=None, java_options=""):
+        self._java_options = java_options
         self._prefix, self.folder, port = install(), folder, free_port()
         self._home = self._prefix / "libexec/opensearch"
         self.url = f"http://127.0.0.1:{port}"
@@ -87,7 +90,7 @@ class Node:
             "OPENSEARCH_JAVA_HOME": str(self._prefix / "lib/jvm"),
             "OPENSEARCH_PATH_CONF": str(self.folder / "config"),
             "OPENSEARCH_TMPDIR": str(self.folder),
-            "OPENSEARCH_JAVA_OPTS": "-Xms1g -Xmx1g",
+            "OPENSEARCH_JAVA_OPTS": f"-Xms1g -Xmx1g {self._java_options}",
         }
         log = self.folder / "node.log"
         with log.open("w") as output:
@@ -110,9 +113,9 @@ class Node:
 
 
 @contextmanager
-def started_node():
+def started_node(java_options=""):
     with tempfile.TemporaryDirectory(prefix="chartsift-node-") as name:
-        node = Node(Path(name))
+        node = Node(Path(name), java_options=java_options)
         try:
             node.start()
             yield node

@@ -104,7 +104,10 @@ def test_an_admin_settles_a_dispute_and_takes_that_back(serve, page, assert_acce
     assert site.workspace.cohort("gout").patient_ids == ["A", "B"]
 
 
-def test_an_admin_learns_previews_and_activates_a_profile(serve, page, assert_accessible):
+def test_an_admin_learns_previews_and_activates_a_profile(serve, page, assert_accessible, monkeypatch):
+    monkeypatch.setattr(
+        "chartsift.query_api.tuning.profile_jobs._RUNNER", "tests.browser.short_profile_runner"
+    )
     findings = ["cough", "fever", "rash", "edema", "nausea", "vertigo", "anemia", "ascites"]
     said = {"gainsays": ["negated"], "shows": []}
     labelled = [
