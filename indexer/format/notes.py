@@ -2,27 +2,29 @@
 
 import json
 import re
-import struct
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
-from itertools import repeat
-from typing import TypeVar
 
 from chartsift.core.dates import DateOrder
 from chartsift.indexer.facts.records import Fact
 from chartsift.indexer.facts.summary.packing import pack_summary, unpack_summary
 from chartsift.indexer.facts.summary.records import StoredSummary
+from chartsift.indexer.format.annotation import (
+    EarlierParts,
+    Parts,
+    joined,
+    pack_layout,
+    parts_of,
+    stem_codes_of,
+)
 from chartsift.indexer.format.packed_facts import PackedFacts, pack_facts
 from chartsift.indexer.text.sentences import Sentence
 from chartsift.indexer.text.tags import Scope
 
 DEFAULT_SOURCE = "default"
-_LENGTH = struct.Struct("<I")
 _NUMERIC_DATE = re.compile(r"\d/\d|(?<!\d)\d\d?[.-]\d\d?[.-]\d\d")
-_Record = TypeVar("_Record", Sentence, Scope)
 
 
 @dataclass(frozen=True)
@@ -68,49 +70,34 @@ class StoredNote:
     @property
     def stem_codes(self) -> bytes:
         """See `stem_codes.py`."""
-        return self.annotation[_LENGTH.size + _LENGTH.unpack_from(self.annotation)[0] :]
+        return stem_codes_of(self.annotation)
 
     @cached_property
     def sentences(self) -> list[Sentence]:
-        return _records(Sentence, self._layout[0])
+        return self._parts.sentences()
 
     @cached_property
     def scopes(self) -> list[Scope]:
-        return _records(Scope, self._layout[1])
+        return self._parts.scopes()
 
     @cached_property
     def facts(self) -> PackedFacts:
         """A note in an index of format 1 has none."""
-        return PackedFacts(self.note.text, self._parts[1])
+        return PackedFacts(self.note.text, self._parts.facts())
 
     @property
     def summary(self) -> StoredSummary:
-        """It follows the facts, with its length last, so that they need not be unpacked to reach it."""
-        if not (packed := self._parts[1]):
-            return StoredSummary()
-        end = len(packed) - _LENGTH.size
-        return unpack_summary(packed[end - _LENGTH.unpack_from(packed, end)[0] : end])
+        return unpack_summary(self._parts.summary) if self._parts.summary else StoredSummary()
 
     @property
     def as_loaded(self) -> Note:
         """The note with its date order, as it must be to be indexed again."""
-        return replace(self.note, date_order=DateOrder(self._layout[2])) if self._layout[2:] else self.note
-
-    @property
-    def _layout(self) -> list[str]:
-        return self._parts[0]
+        order = self._parts.date_order()
+        return replace(self.note, date_order=DateOrder(order)) if order else self.note
 
     @cached_property
-    def _parts(self) -> tuple[list[str], bytes]:
-        """The lines of the layout, and the packed facts that follow it."""
-        reader = zlib.decompressobj()
-        layout = reader.decompress(self.annotation[_LENGTH.size :][: _LENGTH.unpack_from(self.annotation)[0]])
-        return layout.decode().split("\n"), reader.unused_data
-
-
-def _records(kind: type[_Record], written: str) -> list[_Record]:
-    """What `kind._make` does, at a third of the cost."""
-    return list(map(tuple.__new__, repeat(kind), json.loads(written)))
+    def _parts(self) -> Parts | EarlierParts:
+        return parts_of(self.annotation)
 
 
 def pack_annotation(
@@ -121,12 +108,10 @@ def pack_annotation(
     stem_codes: bytes,
     summary: StoredSummary | None = None,
 ) -> bytes:
-    layout = [json.dumps(part, separators=(",", ":")) for part in (sentences, scopes)]
-    packed = zlib.compress("\n".join([*layout, note.date_order] if note.date_order else layout).encode())
-    if facts:
-        tail = pack_summary(summary or StoredSummary())
-        packed += pack_facts(note.text, facts) + tail + _LENGTH.pack(len(tail))
-    return _LENGTH.pack(len(packed)) + packed + stem_codes
+    layout = pack_layout(sentences, scopes, note.date_order)
+    if not facts:
+        return joined(layout, b"", b"", stem_codes)
+    return joined(layout, pack_facts(note.text, facts), pack_summary(summary or StoredSummary()), stem_codes)
 
 
 def note_key(source: str, note_id: str) -> str:

@@ -3,9 +3,9 @@
 import json
 import zlib
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
-from itertools import accumulate, chain, compress, count, repeat
+from itertools import accumulate, compress, count, repeat
 from operator import add, not_, sub
 from typing import Any
 
@@ -14,54 +14,66 @@ from chartsift.core.stems import stem
 from chartsift.core.words import fold
 from chartsift.indexer.facts.findings.records import FindingWord
 from chartsift.indexer.facts.records import Fact, Quantity, StatedDate
+from chartsift.indexer.format.columns import Columns, pack_columns
 
 _STEMS = Memo(lambda written: stem(fold(written)))
-_NO_DETAILS = tuple(Fact._field_defaults.values())
-_DETAILS = len(Fact._fields) - len(_NO_DETAILS)
-_NO_KEYS = "~"
+_OWN_STEM = "*"
+_LASTING, _UNDATED, _HAS_DETAILS = 1, 2, 4
+_NO_HEAD_WORD = -1
+NO_FACTS: Columns = [()] * 7, ("", "", ())
 
 
 def pack_facts(text: str, facts: Sequence[Fact]) -> bytes:
-    """A word's keys are joined by commas, with nothing in the place of its own stem, which most words give."""
-    steps, counts, heads, axes, gaps, lengths, keys, others = [], [], [], [], [], [], [], []
+    """A word's keys are joined by commas, with a star for its own stem, which most of them hold.
+
+    A fact's head is given by its place among the fact's words. The few facts with any other head, with keys that
+    their words do not give, or with a side, a date or a quantity, have these in a list of details.
+    """
+    steps, counts, heads, all_axes, flags, gaps, lengths, keys, concepts = [], [], [], [], [], [], [], [], []
     details: list[Any] = []
-    sentence = at = 0
-    for fact in facts:
-        given: set[str] = set()
-        head: Any = None
-        for back, (start, end, own) in enumerate(fact.words, 1 - len(fact.words)):
+    last_sentence = at = 0
+    for sentence, first, last, words, own, axes, side, concept, lasting, is_undated, date, quantity in facts:
+        given: list[str] = []
+        head = _NO_HEAD_WORD
+        for place, (start, end, listed) in enumerate(words):
             gaps.append(start - at)
             lengths.append(end - start)
-            plain = _STEMS[text[start:end]]
-            keys.append(",".join(["" if key == plain else key for key in own]) if own else _NO_KEYS)
-            given.update(own)
-            if start == fact.start and end == fact.end:
-                head = -back
+            keys.append(",".join(listed).replace(_STEMS[text[start:end]], _OWN_STEM))
+            given += listed
+            if start == first and end == last:
+                head = place
             at = end
-        steps.append(fact.sentence - sentence)
-        sentence = fact.sentence
-        counts.append(len(fact.words))
-        heads.append((fact.start, fact.end) if head is None else head)
-        axes.append(int(fact.axes))
-        others.append(",".join(sorted(given.symmetric_difference(fact.keys))))
-        details.append(0 if fact[_DETAILS:] == _NO_DETAILS else fact[_DETAILS:])
-    columns = [steps, counts, heads, axes, gaps, lengths, " ".join(keys), " ".join(others), details]
-    return zlib.compress(json.dumps(columns, separators=(",", ":")).encode(), 6) if facts else b""
+        others = own.symmetric_difference(given)
+        flag = _LASTING * lasting + _UNDATED * is_undated
+        if others or side or date or quantity or head == _NO_HEAD_WORD:
+            flag += _HAS_DETAILS
+            span = (first, last) if head == _NO_HEAD_WORD else 0
+            details.append((",".join(sorted(others)), span, side, date or 0, quantity or 0))
+        steps.append(sentence - last_sentence)
+        last_sentence = sentence
+        counts.append(len(words))
+        heads.append(head)
+        all_axes.append(axes)
+        flags.append(flag)
+        concepts.append(concept or "")
+    columns = steps, counts, heads, all_axes, flags, gaps, lengths
+    return pack_columns(columns, (" ".join(keys), " ".join(concepts), details))
 
 
 class PackedFacts:
     """In the order of their sentences. Each is unpacked only when it is asked for."""
 
-    def __init__(self, text: str, packed: bytes) -> None:
-        columns: list[Any] = json.loads(zlib.decompress(packed)) if packed else [*[()] * 6, "", "", ()]
-        steps, counts, self._heads, self._axes, gaps, lengths, keys, others, self._details = columns
+    def __init__(self, text: str, unpacked: Columns) -> None:
+        columns, (keys, concepts, details) = unpacked
+        steps, counts, self._heads, self._axes, self._flags, gaps, self._lengths = columns
         self._text = text
         self._sentences: list[int] = list(accumulate(steps))
         self._first_words: list[int] = list(accumulate(counts, initial=0))
-        self._ends: list[int] = list(accumulate(map(add, gaps, lengths)))
-        self._starts: list[int] = list(map(sub, self._ends, lengths))
+        self._ends: list[int] = list(accumulate(map(add, gaps, self._lengths)))
         self._keys: list[str] = keys.split(" ")
-        self._others: list[str] = others.split(" ")
+        self._concepts: list[str] = concepts.split(" ")
+        detailed = [number for number, flag in enumerate(self._flags) if flag & _HAS_DETAILS]
+        self._details: dict[int, Any] = dict(zip(detailed, details, strict=True))
 
     def __len__(self) -> int:
         return len(self._sentences)
@@ -74,35 +86,60 @@ class PackedFacts:
         return list(map(self._fact, places))
 
     def with_any_key(self, keys: AbstractSet[str]) -> list[Fact]:
-        stems = map(_STEMS.__getitem__, map(self._text.__getitem__, map(slice, self._starts, self._ends)))
-        words = chain(compress(count(), map(keys.__contains__, stems)), _listing_any(self._keys, keys))
-        likely = {bisect_right(self._first_words, place) - 1 for place in words}
-        likely.update(_listing_any(self._others, keys))
+        written = map(self._text.__getitem__, map(slice, map(sub, self._ends, self._lengths), self._ends))
+        listed = map(str.replace, self._keys, repeat(_OWN_STEM), map(_STEMS.__getitem__, written))
+        likely = {bisect_right(self._first_words, place) - 1 for place in _listing_any(listed, keys)}
+        likely.update(n for n, own in self._details.items() if not keys.isdisjoint(own[0].split(",")))
         return [fact for fact in map(self._fact, sorted(likely)) if not keys.isdisjoint(fact.keys)]
 
     def _fact(self, number: int) -> Fact:
         words = tuple(map(self._word, range(self._first_words[number], self._first_words[number + 1])))
-        keys = {key for word in words for key in word.keys}
-        if others := self._others[number]:
-            keys.symmetric_difference_update(others.split(","))
-        head = self._heads[number]
-        start, end = words[-1 - head][:2] if isinstance(head, int) else head
-        details = _unpacked(self._details[number])
-        return Fact(self._sentences[number], start, end, words, frozenset(keys), self._axes[number], *details)
+        keys = frozenset([key for word in words for key in word.keys])
+        others, span, side, date, quantity = self._details.get(number) or ("", 0, "", 0, 0)
+        start, end = span or words[self._heads[number]][:2]
+        return Fact(
+            self._sentences[number],
+            start,
+            end,
+            words,
+            keys.symmetric_difference(others.split(",")) if others else keys,
+            self._axes[number],
+            side,
+            self._concepts[number] or None,
+            bool(self._flags[number] & _LASTING),
+            bool(self._flags[number] & _UNDATED),
+            StatedDate(*date) if date else None,
+            Quantity(*quantity) if quantity else None,
+        )
 
     def _word(self, place: int) -> FindingWord:
-        start, end, own = self._starts[place], self._ends[place], self._keys[place]
-        listed = own.split(",") if own != _NO_KEYS else ()
-        return FindingWord(start, end, tuple([key or _STEMS[self._text[start:end]] for key in listed]))
+        end = self._ends[place]
+        start = end - self._lengths[place]
+        listed = self._keys[place].replace(_OWN_STEM, _STEMS[self._text[start:end]])
+        return FindingWord(start, end, tuple(listed.split(",")) if listed else ())
 
 
-def _listing_any(lists: list[str], keys: AbstractSet[str]) -> Iterator[int]:
+def _listing_any(lists: Iterable[str], keys: AbstractSet[str]) -> Iterator[int]:
     """The places of those that have one of the keys. Built-in iterators make it several times as quick."""
     return compress(count(), map(not_, map(keys.isdisjoint, map(str.split, lists, repeat(",")))))
 
 
-def _unpacked(details: Any) -> tuple[Any, ...]:
-    if not details:
-        return ()
-    *plain, date, quantity = details
-    return *plain, date and StatedDate(*date), quantity and Quantity(*quantity)
+def facts_of_format_2(packed: bytes) -> Columns:
+    """They are all JSON. A word's own stem is left empty, a word with no keys is "~", and heads count from the end."""
+    steps, counts, heads, axes, gaps, lengths, keys, others, rests = json.loads(zlib.decompress(packed))
+    keys = f" {keys} "
+    for before, after in ("  ", "  ", " ,", ", ", ",,", ",,"):
+        keys = keys.replace(before + after, before + _OWN_STEM + after)
+    places, flags, concepts, details = [], [], [], []
+    for word_count, head, other_keys, rest in zip(counts, heads, others.split(" "), rests, strict=True):
+        side, concept, lasting, is_undated, date, quantity = rest or ("", None, False, False, None, None)
+        span = head if isinstance(head, list) else 0
+        flag = _LASTING * lasting + _UNDATED * is_undated
+        if other_keys or side or date or quantity or span:
+            flag += _HAS_DETAILS
+            details.append((other_keys, span, side, date, quantity))
+        places.append(_NO_HEAD_WORD if span else word_count - 1 - head)
+        flags.append(flag)
+        concepts.append(concept or "")
+    columns = steps, counts, places, axes, flags, gaps, lengths
+    return columns, (keys[1:-1].replace("~", ""), " ".join(concepts), details)

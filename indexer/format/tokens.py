@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import add
 from typing import NamedTuple
 
 from chartsift.core.memo import MOST_WORDS, Memo, Records
@@ -50,10 +51,14 @@ def flags_of(tag: int) -> list[str]:
     return [TAG_FLAGS[bit] for bit in range(2 * AXIS_COUNT) if tag >> bit & 1]
 
 
-@lru_cache(maxsize=MOST_WORDS)
+@lru_cache(maxsize=1000)
+def _tag_flags(tag: int) -> str:
+    return "".join(flags_of(tag))
+
+
 def write_token(written: str, tag: int) -> str:
     forms = forms_of(written)
-    return f"{forms.stem}|{forms.word}|{CAPITALS_FLAG * forms.capitals}{''.join(flags_of(tag))}"
+    return f"{forms.stem}|{forms.word}|{CAPITALS_FLAG * forms.capitals}{_tag_flags(tag)}"
 
 
 @lru_cache(maxsize=MOST_WORDS)
@@ -104,14 +109,14 @@ def _runs(text: str, sentences: list[Sentence]) -> list[list[str]]:
 
 
 def _tokens(text: str, sentences: list[Sentence], scopes: list[Scope], runs: list[list[str]]) -> list[str]:
-    reached, written = scopes_by_sentence(sentences, scopes), []
-    for number, (start, end, section) in enumerate(sentences):
-        if number in reached:
-            words = list(WORD.finditer(text, start, end))
-            tags = word_tags(list(map(re.Match.start, words)), reached[number])
-            written.append(
-                " ".join([section_token(section), *map(write_token, map(re.Match.group, words), tags)])
-            )
-        else:
-            written.append(section_token(section) + "".join(map(_UNTAGGED.__getitem__, runs[number])))
+    untagged = _UNTAGGED.__getitem__
+    written = [
+        section_token(section) + "".join(map(untagged, own))
+        for (_, _, section), own in zip(sentences, runs, strict=True)
+    ]
+    for number, reaching in scopes_by_sentence(sentences, scopes).items():
+        start, end, _ = sentences[number]
+        tags = word_tags(list(map(re.Match.start, WORD.finditer(text, start, end))), reaching)
+        section, *tokens = written[number].split(" ")
+        written[number] = " ".join([section, *map(add, tokens, map(_tag_flags, tags))])
     return written
