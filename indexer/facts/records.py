@@ -1,8 +1,20 @@
 """A fact: one finding or value of a note, with its context and its date."""
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from chartsift.indexer.facts.findings.records import FindingWord
+from chartsift.indexer.text.tags import Axis
+
+# As plain numbers, since arithmetic on an Axis is many times slower.
+NEGATED: Final = int(Axis.NEGATED)
+UNCERTAIN: Final = int(Axis.UNCERTAIN)
+HISTORICAL: Final = int(Axis.HISTORICAL)
+HYPOTHETICAL: Final = int(Axis.HYPOTHETICAL)
+OTHER_PERSON: Final = int(Axis.OTHER_PERSON)
+ENDED: Final = int(Axis.ENDED)
+ALLERGY: Final = int(Axis.ALLERGY)
+REACTION: Final = int(Axis.REACTION)
+ONGOING: Final = int(Axis.ONGOING)
 
 
 class StatedDate(NamedTuple):

@@ -3,11 +3,16 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from chartsift.indexer.facts.records import Fact
+from chartsift.indexer.facts.records import (
+    ALLERGY,
+    ENDED,
+    NEGATED,
+    REACTION,
+    Fact,
+)
 from chartsift.indexer.facts.summary.phrases import Line, Phrase, of_type, own_words
 from chartsift.indexer.facts.summary.records import Claim, Status, Topic
 from chartsift.indexer.facts.summary.wording import PATTERNS, ROOTS
-from chartsift.indexer.text.tags import Axis
 from chartsift.terminology.concepts import ConceptType
 
 _REACH = 40
@@ -17,34 +22,34 @@ _NO_ALLERGENS = (ConceptType.TEST, ConceptType.PROCEDURE, ConceptType.DISEASE, C
 
 def allergy_claims(line: Line, fact: Fact, phrases: list[Phrase]) -> Iterator[Claim]:
     allergens = of_type(phrases, ConceptType.DRUG)
-    if not fact.axes & Axis.ALLERGY:
+    if not fact.axes & ALLERGY:
         if allergens and PATTERNS["label_removed"].search(line.text):
             yield allergens[0].claim(Topic.ALLERGY, Status.ENDED)
         elif (
             len(allergens) == 1
-            and not fact.axes & Axis.NEGATED
+            and not fact.axes & NEGATED
             and PATTERNS["now_listed"].search(allergens[0].rest)
         ):
-            yield allergens[0].claim(Topic.ALLERGY, Status.PRESENT)._replace(name=allergens[0].drug_name())
+            yield allergens[0].claim(Topic.ALLERGY, Status.PRESENT, allergens[0].drug_name())
         return
-    if line.sentence.section != "allergies" and PATTERNS["of_a_germ"].search(line.text):
+    if line.section != "allergies" and PATTERNS["of_a_germ"].search(line.text):
         return
     if not allergens and all("allerg" in each.written.lower() for each in of_type(phrases, *_NO_ALLERGENS)):
         allergens = _unlisted(line, fact)
-    status = Status.DENIED if fact.axes & Axis.NEGATED else Status.PRESENT
-    if fact.axes & Axis.ENDED or (
+    status = Status.DENIED if fact.axes & NEGATED else Status.PRESENT
+    if fact.axes & ENDED or (
         len(line.facts) < 12 and PATTERNS["label_removed"].search(line.text) and _is_alone(line, fact)
     ):
         status = Status.ENDED
     for allergen in allergens:
-        claim = allergen.claim(Topic.ALLERGY, status)
+        claim = allergen.claim(Topic.ALLERGY, status, allergen.drug_name(), _reaction(allergen))
         importance = claim.importance or int(bool(PATTERNS["contrast"].search(allergen.written)))
-        yield claim._replace(name=allergen.drug_name(), detail=_reaction(allergen), importance=importance)
+        yield claim._replace(importance=importance)
 
 
 def _is_alone(line: Line, fact: Fact) -> bool:
     return not any(
-        other.axes & Axis.ALLERGY and other.concept and other.start != fact.start for other in line.facts
+        other.axes & ALLERGY and other.concept and other.start != fact.start for other in line.facts
     )
 
 
@@ -68,7 +73,7 @@ def _unlisted(line: Line, fact: Fact) -> list[Phrase]:
     phrase = Phrase(line, fact, (run[-1] if run else words[0]).start, words[-1].end)
     if phrase.before.count("(") > phrase.before.count(")"):
         return []
-    is_cued = PATTERNS["allergic"].search(line.note, *line.sentence[:2])
+    is_cued = PATTERNS["allergic"].search(line.note[line.start : line.end])
     is_item = (
         phrase.opens_item and phrase.ends_item and len(words) < _SHORT_ITEM and not phrase.after[:1].isdigit()
     )
@@ -81,8 +86,8 @@ def _reaction(allergen: Phrase) -> str:
     line, spans = allergen.line, []
     for fact in sorted(line.facts, key=lambda fact: fact.start):
         if fact.start >= allergen.end and fact is not allergen.fact:
-            if fact.axes & Axis.ALLERGY or fact.start - allergen.end > _REACH:
+            if fact.axes & ALLERGY or fact.start - allergen.end > _REACH:
                 break
-            if fact.axes & Axis.REACTION:
+            if fact.axes & REACTION:
                 spans += [word[:2] for word in own_words(line, fact) if word.start >= allergen.end]
     return " ".join(line.note[min(spans)[0] : max(spans)[1]].split()).lower() if spans else ""

@@ -3,11 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from chartsift.indexer.facts.records import Fact
+from chartsift.indexer.facts.records import (
+    ALLERGY,
+    ENDED,
+    HISTORICAL,
+    NEGATED,
+    ONGOING,
+    Fact,
+)
 from chartsift.indexer.facts.summary.phrases import Line, Phrase, of_type, own_words, run_around
 from chartsift.indexer.facts.summary.records import Claim, Status, Topic
 from chartsift.indexer.facts.summary.wording import PATTERNS, ROOTS
-from chartsift.indexer.text.tags import Axis
 from chartsift.terminology.concepts import ConceptType
 
 _BRIEF_DAYS = 30
@@ -19,7 +25,7 @@ _NEXT_THING = re.compile(
 
 
 def device_claims(line: Line, fact: Fact, phrases: list[Phrase]) -> Iterator[Claim]:
-    if fact.axes & Axis.ALLERGY:
+    if fact.axes & ALLERGY:
         return
     devices = of_type(phrases, ConceptType.DEVICE)
     if not devices and not fact.keys.isdisjoint(ROOTS["devices"]):
@@ -42,7 +48,7 @@ def _unlisted(line: Line, fact: Fact, phrases: list[Phrase]) -> list[Phrase]:
         root = word.keys[0]
         if root in ROOTS["devices"] and not any(each.start <= word.start < each.end for each in phrases):
             phrase = run_around(line, fact, word)
-            is_told = line.sentence.section != "procedure" or line.is_item
+            is_told = line.section != "procedure" or line.is_item
             is_told = is_told or (root in ROOTS["plain_devices"] and _is_put_in(phrase))
             is_fixed = root in ROOTS["hardware"] and PATTERNS["fixation"].search(line.text)
             is_marked = is_fixed or not phrase.roots.isdisjoint(ROOTS["device_marks"]) or _is_out(phrase)
@@ -63,26 +69,26 @@ def _status(device: Phrase) -> Status | None:
         not classes.is_kind(device.key, "devices") or classes.is_kind(device.key, "not_devices")
     ):
         return None
-    if axes & Axis.ENDED and PATTERNS["failed"].search(device.line.text):
+    if axes & ENDED and PATTERNS["failed"].search(device.line.text):
         return Status.PRESENT
-    if axes & Axis.ENDED or _is_out(device):
+    if axes & ENDED or _is_out(device):
         return None if device.follows("planned_before") > device.follows("done_before") else Status.ENDED
-    if axes & Axis.NEGATED:
+    if axes & NEGATED:
         return Status.DENIED if device.fact.end == device.end and not device.follows("around") else None
     if device.is_planned() or not _is_in_place(device):
         return None
-    if axes & Axis.HISTORICAL and not axes & Axis.ONGOING:
+    if axes & HISTORICAL and not axes & ONGOING:
         return Status.PAST
     return Status.STARTED if _is_put_in(device) else Status.PRESENT
 
 
 def _is_in_place(device: Phrase) -> bool:
     line = device.line
-    is_there = device.fact.axes & (Axis.ONGOING | Axis.HISTORICAL) or device.follows("done_before")
-    if line.sentence.section in ("plan", "instructions") and not is_there:
+    is_there = device.fact.axes & (ONGOING | HISTORICAL) or device.follows("done_before")
+    if line.section in ("plan", "instructions") and not is_there:
         return False
     if line.classes.is_itself(device.key, "vague_devices"):
-        return device.qualified().start < device.start and line.sentence.section != "procedure"
+        return device.qualified().start < device.start and line.section != "procedure"
     return device.concept is None or device.concept.lasting or not PATTERNS["instrument"].search(line.text)
 
 
@@ -101,7 +107,7 @@ def _is_out(device: Phrase) -> bool:
     if not (said or device.directly_follows("taken_out_before")) or device.follows("not_yet"):
         return False
     if said and (
-        PATTERNS["not_yet"].search(rest, 0, said.start())
+        PATTERNS["not_yet"].search(rest[: said.start()])
         or PATTERNS["planned_after"].match(rest[said.end() :].lstrip())
     ):
         return False

@@ -4,12 +4,19 @@ import re
 from collections.abc import Iterator
 
 from chartsift.indexer.facts.findings.records import FindingWord
-from chartsift.indexer.facts.records import Fact
+from chartsift.indexer.facts.records import (
+    ALLERGY,
+    ENDED,
+    HISTORICAL,
+    NEGATED,
+    ONGOING,
+    REACTION,
+    Fact,
+)
 from chartsift.indexer.facts.summary.phrases import Line, Phrase, list_item, of_type, run_around
 from chartsift.indexer.facts.summary.records import Claim, Status, Topic
 from chartsift.indexer.facts.summary.timing import days_in
 from chartsift.indexer.facts.summary.wording import PATTERNS, ROOTS
-from chartsift.indexer.text.tags import Axis
 from chartsift.terminology.concepts import ConceptType
 
 _COURSE_DAYS = 30
@@ -23,25 +30,24 @@ _GIVEN_IN = frozenset(["procedure", "technique", "results", "findings", "immuniz
 
 
 def medication_claims(line: Line, fact: Fact, phrases: list[Phrase]) -> Iterator[Claim]:
-    if fact.axes & (Axis.ALLERGY | Axis.REACTION):
+    if fact.axes & (ALLERGY | REACTION):
         return
     for drug in of_type(phrases, ConceptType.DRUG) if phrases else _unlisted(line, fact):
-        order = _ITEM_END.split(drug.after)[0]
+        order = _ITEM_END.split(drug.after, 1)[0]
         status = _status(drug, order)
         if status is not None:
-            claim = drug.claim(Topic.MEDICATION, status)
-            yield claim._replace(name=drug.drug_name(), detail=_dose(order), lasts_days=_course(drug, order))
+            yield drug.claim(Topic.MEDICATION, status, drug.drug_name(), _dose(order), _course(drug, order))
 
 
 def _unlisted(line: Line, fact: Fact) -> list[Phrase]:
     """An item of a medication list, or a word with a dose, that the terminology lacks."""
-    if line.sentence.section == "medications":
+    if line.section == "medications":
         drug = list_item(line, fact)
         is_bare = drug and drug.ends_item and _is_unknown(drug)
         is_drug = drug and (is_bare or _DOSE.match(drug.after) or drug.is_followed_by("frequency"))
     elif line.note[fact.end + 1 : fact.end + 2].isdigit():
         drug = run_around(line, fact, FindingWord(fact.start, fact.end, ()))
-        is_order = drug.opens_item and bool(PATTERNS["frequency"].search(_ITEM_END.split(drug.after)[0]))
+        is_order = drug.opens_item and bool(PATTERNS["frequency"].search(_ITEM_END.split(drug.after, 1)[0]))
         if not is_order or not drug.roots - ROOTS["vague"] or PATTERNS["taking"].search(drug.written):
             drug = Phrase(line, fact, fact.start, fact.end)
             is_order = _is_unknown(drug)
@@ -69,17 +75,17 @@ def _is_unknown(drug: Phrase) -> bool:
 def _status(drug: Phrase, order: str) -> Status | None:
     """None for a drug that is only named, or was given once."""
     axes, classes = drug.fact.axes, drug.line.classes
-    if axes & Axis.ENDED and drug.follows("paused") and drug.is_followed_by("briefly"):
+    if axes & ENDED and drug.follows("paused") and drug.is_followed_by("briefly"):
         return Status.PRESENT
-    if axes & Axis.ENDED or drug.is_followed_by("stopped_after") or drug.directly_follows("stopped_before"):
+    if axes & ENDED or drug.is_followed_by("stopped_after") or drug.directly_follows("stopped_before"):
         return Status.ENDED
     if drug.is_followed_by("level_after"):
         return None
-    if axes & Axis.NEGATED:
+    if axes & NEGATED:
         return Status.DENIED if drug.is_head and not drug.follows("change") else None
     if classes.is_kind(drug.key, "not_medications") and not _is_in_home_list(drug):
         return None
-    if drug.concept and classes.is_class(drug.key) and not classes.is_itself(drug.key, "shown_classes"):
+    if drug.concept and classes.is_class[drug.key] and not classes.is_itself(drug.key, "shown_classes"):
         return None
     return _status_of_use(drug, order)
 
@@ -90,9 +96,9 @@ def _is_in_home_list(drug: Phrase) -> bool:
 
 
 def _status_of_use(drug: Phrase, order: str) -> Status | None:
-    line, axes, section = drug.line, drug.fact.axes, drug.line.sentence.section
+    line, axes, section = drug.line, drug.fact.axes, drug.line.section
     started, taking = drug.follows("started"), drug.follows("taking")
-    is_ongoing = axes & Axis.ONGOING or line.is_medication_list
+    is_ongoing = axes & ONGOING or line.is_medication_list
     is_regular = PATTERNS["frequency"].search(order)
     if drug.follows("not_ordered") > max(started, taking) or drug.is_followed_by("planned_after"):
         return None
@@ -102,10 +108,10 @@ def _status_of_use(drug: Phrase, order: str) -> Status | None:
     if PATTERNS["one_dose"].search(order) and not is_regular:
         return None
     is_given = is_given or (section in _GIVEN_IN and not started and not taking)
-    if (is_given and not is_ongoing and not is_regular) or PATTERNS["given_once"].search(line.heading):
+    if (is_given and not is_ongoing and not is_regular) or line.heading.of_given_drugs:
         return None
-    is_past = axes & Axis.HISTORICAL and not is_ongoing
-    if started or drug.is_followed_by("started_after") or PATTERNS["started"].search(line.heading):
+    is_past = axes & HISTORICAL and not is_ongoing
+    if started or drug.is_followed_by("started_after") or line.heading.of_started_drugs:
         return Status.PAST if is_past else Status.STARTED
     if is_past and section != "past_history":
         return None
@@ -117,17 +123,19 @@ def _status_of_use(drug: Phrase, order: str) -> Status | None:
 
 
 def _dose(order: str) -> str:
-    dose, often = _DOSE.match(order), PATTERNS["frequency"].search(order)
-    end = max(dose.end(), often.end() if often else 0) if dose else 0
-    return " ".join(order[dose.start(1) : end if end < _LONGEST_DOSE else dose.end()].split()) if dose else ""
+    if not (dose := _DOSE.match(order)):
+        return ""
+    often = PATTERNS["frequency"].search(order)
+    end = max(dose.end(), often.end() if often else 0)
+    return " ".join(order[dose.start(1) : end if end < _LONGEST_DOSE else dose.end()].split())
 
 
 def _course(drug: Phrase, order: str) -> int | None:
     """For how many days it is to be taken, if that ends."""
     if PATTERNS["goes_on"].search(drug.after) or drug.directly_follows("so_far"):
         return None
-    for match in PATTERNS["for_so_long"].finditer(order):
-        if days := days_in(order[match.end() :].lstrip(), at_start=True):
+    for end in PATTERNS["for_so_long"].ends(order):
+        if days := days_in(order[end:].lstrip(), at_start=True):
             return days
     if course := PATTERNS["course_of"].search(drug.before):
         return days_in(drug.before[max(0, course.start() - 20) :]) or _COURSE_DAYS

@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterator
 
 from chartsift.indexer.facts.findings.records import FindingWord
-from chartsift.indexer.facts.records import Fact
+from chartsift.indexer.facts.records import (
+    ALLERGY,
+    ENDED,
+    HISTORICAL,
+    NEGATED,
+    Fact,
+)
 from chartsift.indexer.facts.summary.phrases import Line, Phrase, list_item, of_type, own_words, run_around
 from chartsift.indexer.facts.summary.records import Claim, Status, Topic
 from chartsift.indexer.facts.summary.wording import OPERATION_ENDINGS, PATTERNS, ROOTS
-from chartsift.indexer.text.tags import Axis
 from chartsift.terminology.concepts import ConceptType
 
 _SHORT_ITEM = 100
@@ -18,12 +23,12 @@ _OF_SOMETHING = re.compile(
 
 
 def operation_claims(line: Line, fact: Fact, phrases: list[Phrase]) -> Iterator[Claim]:
-    if fact.axes & (Axis.NEGATED | Axis.ALLERGY):
+    if fact.axes & (NEGATED | ALLERGY):
         return
     for operation in _operations(line, fact, phrases):
         if _is_done(operation) and not PATTERNS["not_operation"].fullmatch(operation.written):
             claim = operation.claim(
-                Topic.OPERATION, Status.PAST if fact.axes & Axis.HISTORICAL else Status.PRESENT
+                Topic.OPERATION, Status.PAST if fact.axes & HISTORICAL else Status.PRESENT
             )
             is_device = of_type([operation], ConceptType.DEVICE) and not operation.is_act
             yield claim._replace(name=f"{claim.name} implantation") if is_device else claim
@@ -43,9 +48,9 @@ def _operations(line: Line, fact: Fact, phrases: list[Phrase]) -> list[Phrase]:
         return [
             each
             for each in listed
-            if classes.is_operation(each.key) and not each.is_followed_by("part_after")
+            if classes.is_operation[each.key] and not each.is_followed_by("part_after")
         ]
-    is_item = line.is_item and len(line.text) < _SHORT_ITEM and line.is_under("operations_heading")
+    is_item = line.is_item and len(line.text) < _SHORT_ITEM and line.heading.of_operations
     implants = [each for each in of_type(phrases, ConceptType.DEVICE) if _is_implantation(each, is_item)]
     return (
         implants
@@ -58,7 +63,7 @@ def _is_implantation(device: Phrase, is_item: bool) -> bool:
     """A device is listed as an operation too only where the note speaks of the act."""
     if device.is_act or device.line.classes.is_kind(device.key, "operation_devices"):
         return True
-    is_implant = device.concept and device.concept.lasting and not device.fact.axes & Axis.ENDED
+    is_implant = device.concept and device.concept.lasting and not device.fact.axes & ENDED
     return bool(is_item and is_implant and PATTERNS["implantation"].search(device.line.text))
 
 
@@ -72,7 +77,7 @@ def _by_its_noun(line: Line, fact: Fact, is_item: bool) -> list[Phrase]:
         ):
             phrase = _with_object(run_around(line, fact, word))
             is_history = (
-                is_item or fact.axes & Axis.HISTORICAL or fact.stated_date or phrase.follows("done_before")
+                is_item or fact.axes & HISTORICAL or fact.stated_date or phrase.follows("done_before")
             )
             if (has_ending or (is_history and _says_what(phrase, word))) and not phrase.is_followed_by(
                 "part_after"
@@ -89,14 +94,14 @@ def _unlisted_item(line: Line, fact: Fact, phrases: list[Phrase]) -> list[Phrase
         for each in terminology.senses(line.note[fact.start : fact.end])
         if each.key
     ):
-        if concept.type is ConceptType.PROCEDURE and line.classes.is_operation(concept.key):
+        if concept.type is ConceptType.PROCEDURE and line.classes.is_operation[concept.key]:
             return [Phrase(line, fact, fact.start, fact.end, concept)]
     is_other = any(each.concept and each.concept.type is not ConceptType.ANATOMY for each in phrases)
     item = None if is_other or not fact.keys.isdisjoint(ROOTS["devices"]) else list_item(line, fact)
     if not item or not item.ends_item or any(each.quantity for each in line.facts):
         return []
     is_name = " " in item.written or item.written.isupper() or fact.stated_date
-    is_history = line.is_under("surgical_history") and not line.is_under("problems_heading")
+    is_history = line.heading.of_surgical_history and not line.heading.of_problems
     return [item] if is_name and (is_history or _opens_line(item)) else []
 
 
@@ -105,7 +110,7 @@ def _opens_line(item: Phrase) -> bool:
 
 
 def _with_object(phrase: Phrase) -> Phrase:
-    of = _OF_SOMETHING.match(phrase.line.note, phrase.end, phrase.line.sentence.end)
+    of = _OF_SOMETHING.match(phrase.line.note, phrase.end, phrase.line.end)
     return Phrase(phrase.line, phrase.fact, phrase.start, phrase.end + len(of[0].rstrip())) if of else phrase
 
 
@@ -122,10 +127,8 @@ def _says_what(phrase: Phrase, head: FindingWord) -> bool:
 
 def _is_done(operation: Phrase) -> bool:
     line = operation.line
-    is_past = operation.fact.axes & Axis.HISTORICAL or operation.follows("done_before")
+    is_past = operation.fact.axes & HISTORICAL or operation.follows("done_before")
     is_department = line.classes.is_itself(operation.key, "departments")
-    if (
-        is_department or line.sentence.section in ("plan", "chief_complaint", "instructions")
-    ) and not is_past:
+    if (is_department or line.section in ("plan", "chief_complaint", "instructions")) and not is_past:
         return False
-    return not operation.is_planned() and not PATTERNS["planned_heading"].search(line.heading)
+    return not operation.is_planned() and not line.heading.of_plans

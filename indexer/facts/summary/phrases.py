@@ -1,25 +1,33 @@
 """The things that a sentence's facts name, each with the words around it."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
 
 from chartsift.core.periods import Period
 from chartsift.indexer.facts.findings.records import FindingWord
 from chartsift.indexer.facts.findings.words import keys
-from chartsift.indexer.facts.records import Fact
+from chartsift.indexer.facts.records import (
+    HISTORICAL,
+    HYPOTHETICAL,
+    ONGOING,
+    OTHER_PERSON,
+    UNCERTAIN,
+    Fact,
+)
 from chartsift.indexer.facts.summary.records import OPEN_KEY, Citation, Claim, Status, Topic
-from chartsift.indexer.facts.summary.wording import PATTERNS, ROOTS, ConceptClasses
-from chartsift.indexer.text.sentences import Sentence
-from chartsift.indexer.text.tags import Axis
+from chartsift.indexer.facts.summary.wording import (
+    CONCEPT,
+    CONCEPT_PREFIX,
+    PATTERNS,
+    ROOTS,
+    ConceptClasses,
+    Heading,
+)
 from chartsift.terminology.concepts import Concept, ConceptType, stems_of
 
-NOT_A_FACT = int(Axis.UNCERTAIN | Axis.HYPOTHETICAL | Axis.OTHER_PERSON)
+NOT_A_FACT = UNCERTAIN | HYPOTHETICAL | OTHER_PERSON
 LONGEST_NAME = 60
 _REACH = 120
-_CONCEPT = keys.concept("")
 _PLACES = (keys.site(()), "side_")
 _CLAUSE_END = re.compile(r"[;:]|\b(?:but|however|although|so|while)\b")
 _ITEM_START = re.compile(r"(?:^|[:,;]| -|\band)[\s\-*•·]*(?:\d{1,2}[.)]\s*)?$")
@@ -29,19 +37,23 @@ _SIDES = {
     "right": re.compile(r"\b(?:(?i:right|rt)|R|R[UML][LEQ])\b"),
     "bilateral": re.compile(r"(?i)\b(?:bilateral(?:ly)?|both|b/l)\b"),
 }
+_NO_ROOTS = frozenset((*_SIDES, keys.LEFT, keys.RIGHT, keys.BILATERAL))
 _SIDE_REACH, _LONGEST_ABBREVIATION = 30, 8
 _PROSE = re.compile(r":|\b(?:is|are|was|were|be|consistent|near|found|show\w*|has|have)\b")
 _BRACKETED = re.compile(r"\([^()]*\)")
 _GAPS = (" ", "-", "")
 
 
-class Line(NamedTuple):
+@dataclass(slots=True)
+class Line:
     """A sentence of a note, with its facts and the heading that it stands under."""
 
     note: str
-    sentence: Sentence
+    start: int
+    end: int
+    section: str
     facts: list[Fact]
-    heading: str
+    heading: Heading
     body: int
     """Where its text starts, after any heading of its own."""
     is_item: bool
@@ -51,34 +63,32 @@ class Line(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.note[self.body : self.sentence.end]
+        return self.note[self.body : self.end]
 
     @property
     def is_medication_list(self) -> bool:
         """Whether it is part of a list of all that the patient takes."""
-        is_listed = self.sentence.section == "medications" or (
-            self.body > self.sentence.start and PATTERNS["list_heading"].fullmatch(self.heading)
-        )
-        return bool(is_listed) and not PATTERNS["part_of_list"].search(self.heading)
+        is_listed = self.section == "medications" or (self.body > self.start and self.heading.of_all_drugs)
+        return is_listed and not self.heading.of_some_drugs
 
     def cite(self, start: int, end: int, axes: int = 0) -> Citation:
-        return Citation(*self.sentence, start, end, int(axes))
-
-    def is_under(self, heading: str) -> bool:
-        return bool(PATTERNS[heading].search(self.heading)) and not PATTERNS["narrative_heading"].search(
-            self.heading
-        )
+        return Citation(self.start, self.end, self.section, start, end, int(axes))
 
 
-@dataclass
 class Phrase:
     """A name in a finding: a concept's, or with no concept the finding's own words."""
 
-    line: Line
-    fact: Fact
-    start: int
-    end: int
-    concept: Concept | None = None
+    __slots__ = ("_after", "_before", "_roots", "concept", "end", "fact", "line", "start")
+
+    def __init__(self, line: Line, fact: Fact, start: int, end: int, concept: Concept | None = None) -> None:
+        self.line = line
+        self.fact = fact
+        self.start = start
+        self.end = end
+        self.concept = concept
+        self._roots: set[str] | None = None
+        self._before: str | None = None
+        self._after: str | None = None
 
     @property
     def written(self) -> str:
@@ -97,7 +107,7 @@ class Phrase:
             and not self.concept.name.endswith("ing")
         )
 
-    @cached_property
+    @property
     def key(self) -> str:
         return (
             self.concept.key
@@ -105,25 +115,33 @@ class Phrase:
             else OPEN_KEY + " ".join(sorted(self.roots - ROOTS["vague_operations"] or self.roots))
         )
 
-    @cached_property
+    @property
     def roots(self) -> set[str]:
-        own = (word.keys[0] for word in self.fact.words if self.start <= word.start < self.end and word.keys)
-        return {root for root in own if root not in _SIDES and not root.startswith("side_")}
+        if self._roots is None:
+            self._roots = set()
+            for start, _, own in self.fact.words:
+                if self.start <= start < self.end and own and own[0] not in _NO_ROOTS:
+                    self._roots.add(own[0])
+        return self._roots
 
-    @cached_property
+    @property
     def before(self) -> str:
         """Its clause up to it, without what stands in closed brackets."""
-        text = self.line.note[max(self.line.body, self.start - _REACH) : self.start]
-        return _CLAUSE_END.split(_BRACKETED.sub("", text))[-1]
+        if self._before is None:
+            text = self.line.note[max(self.line.body, self.start - _REACH) : self.start]
+            self._before = _CLAUSE_END.split(_BRACKETED.sub("", text) if "(" in text else text)[-1]
+        return self._before
 
     @property
     def rest(self) -> str:
         """Of its sentence."""
-        return self.line.note[self.end : min(self.line.sentence.end, self.end + _REACH)]
+        return self.line.note[self.end : min(self.line.end, self.end + _REACH)]
 
-    @cached_property
+    @property
     def after(self) -> str:
-        return _CLAUSE_END.split(self.rest)[0].lstrip()
+        if self._after is None:
+            self._after = _CLAUSE_END.split(self.rest, 1)[0].lstrip()
+        return self._after
 
     @property
     def opens_item(self) -> bool:
@@ -147,7 +165,8 @@ class Phrase:
 
     def follows(self, wording: str) -> int:
         """Where the last such wording before it ends, or 0."""
-        return max((match.end() for match in PATTERNS[wording].finditer(self.before)), default=0)
+        ends = PATTERNS[wording].ends(self.before)
+        return ends[-1] if ends else 0
 
     def is_followed_by(self, wording: str) -> bool:
         return bool(PATTERNS[wording].match(self.after))
@@ -160,7 +179,7 @@ class Phrase:
         planned, done = self.follows("planned_before"), self.follows("done_before")
         if planned > done or self.is_followed_by("planned_after"):
             return True
-        is_told = done or date or self.fact.axes & (Axis.HISTORICAL | Axis.ONGOING)
+        is_told = done or date or self.fact.axes & (HISTORICAL | ONGOING)
         return bool(
             PATTERNS["never_done"].match(self.after)
             or (not is_told and PATTERNS["came_to_nothing"].search(self.rest))
@@ -174,50 +193,37 @@ class Phrase:
                 if note[word.end : start] not in _GAPS or not _qualifies(word):
                     break
                 start = word.start
-        return Phrase(self.line, self.fact, start, self.end, self.concept)
+        return self if start == self.start else Phrase(self.line, self.fact, start, self.end, self.concept)
 
     def name(self) -> str:
         """As written, with an abbreviation spelled out."""
-        full, written = self.qualified().written, self.written
-        if self.concept and (len(full) > LONGEST_NAME or _PROSE.search(written)):
-            full = self.concept.name
-        elif len(full) > LONGEST_NAME:
-            full = full[:LONGEST_NAME].rpartition(" ")[0]
-        elif long_form := self._long_form():
+        concept, written, qualified, side = self.concept, self.written, self.qualified(), self.side
+        full = written if qualified is self else qualified.written
+        if concept is None:
+            full = full[:LONGEST_NAME].rpartition(" ")[0] if len(full) > LONGEST_NAME else full
+        elif len(full) > LONGEST_NAME or _PROSE.search(written):
+            full = concept.name
+        elif " " not in written and (long_form := self.line.classes.long_forms[written].get(concept.key)):
             full = f"{full.removesuffix(written)}{long_form} ({written})"
-        elif (
-            self.concept
-            and self.fact.concept == self.key
-            and not any(_CONCEPT + self.key in word.keys for word in self.fact.words)
-        ):
-            full = self.concept.name  # its head is only a part of its name
+        elif self.fact.concept == concept.key and not _is_on_a_word(concept, self.fact):
+            full = concept.name  # its head is only a part of its name
         if full.isupper() and len(full) > _LONGEST_ABBREVIATION:
             full = full.lower()
-        if not self.side or any(pattern.search(full) for pattern in _SIDES.values()):
+        if not side or any(pattern.search(full) for pattern in _SIDES.values()):
             return full
         is_eponym = not full.partition(" ")[0].istitle() or (
             self.concept and full[:4] in " ".join(self.concept.names)
         )
-        return f"{self.side} {full if is_eponym else full[0].lower() + full[1:]}"
+        return f"{side} {full if is_eponym else full[0].lower() + full[1:]}"
 
-    def _long_form(self) -> str | None:
-        senses = (
-            self.line.classes.terminology.senses(self.written)
-            if self.concept and " " not in self.written
-            else ()
-        )
-        forms = (each.long_form for each in senses if each.key == self.key)
-        return next((form for form in forms if form.lower() != self.written.lower()), None)
-
-    @cached_property
+    @property
     def side(self) -> str:
         """Only if it is said close by. A report's title lends its side to much that has none."""
-        near = self.line.note[
-            max(self.line.body, self.start - _SIDE_REACH) : min(
-                self.line.sentence.end, self.end + _SIDE_REACH
-            )
-        ]
-        return self.fact.side if self.fact.side and _SIDES[self.fact.side].search(near) else ""
+        line, side = self.line, self.fact.side
+        if not side:
+            return ""
+        near = line.note[max(line.body, self.start - _SIDE_REACH) : min(line.end, self.end + _SIDE_REACH)]
+        return side if _SIDES[side].search(near) else ""
 
     def drug_name(self) -> str:
         """The generic name, with the brand or abbreviation that the note uses."""
@@ -225,53 +231,74 @@ class Phrase:
         if not self.concept:
             return written.lower() if written.isupper() and len(written) > 4 else written
         generic = self.concept.name
-        if set(stems_of(written)) >= set(stems_of(generic)):
+        if written.lower() == generic.lower() or set(stems_of(written)) >= set(stems_of(generic)):
             return written.lower() if generic.islower() else written
         return f"{generic} ({written})"
 
-    def claim(self, topic: Topic, status: Status) -> Claim:
-        date = self.fact.stated_date
+    def claim(
+        self,
+        topic: Topic,
+        status: Status,
+        name: str = "",
+        detail: str = "",
+        lasts_days: int | None = None,
+        weight: int = 0,
+    ) -> Claim:
+        """`weight` is added to the importance that the lists give it."""
+        date, key = self.fact.stated_date, self.key
         return Claim(
             topic,
-            self.key,
+            key,
             self.side if topic < Topic.ALLERGY else "",
             status,
-            self.name(),
-            self.line.classes.importance(topic, self.key),
+            name or self.name(),
+            self.line.classes.importance(topic, key) + weight,
             self.line.cite(self.start, self.end, self.fact.axes),
-            event_date=Period(date.first, date.last).iso if date else None,
-            is_lasting=bool(self.concept and self.concept.lasting),
+            detail,
+            Period(date.first, date.last).iso if date else None,
+            lasts_days,
+            self.concept is not None and self.concept.lasting,
         )
 
 
 def named(line: Line, fact: Fact) -> list[Phrase]:
     """Each concept of a finding whose name lies in no longer one. Of equals, the head's or the narrowest."""
-    spans: dict[str, tuple[int, int]] = {}
-    for start, end, own in fact.words:
-        if line.body <= start < line.sentence.end:
-            for key in own:
-                if key.startswith(_CONCEPT):
-                    first, last = spans.get(key, (start, end))
-                    spans[key] = min(first, start), max(last, end)
-    if not spans:
-        return []
-    head = keys.concept(fact.concept or "")
-    if fact.concept and not (head in spans and _is_one_name(line.note, *spans[head])):
+    spans = _concept_spans(line, fact)
+    head, concept_of = fact.concept, line.classes.terminology.concept
+    if spans and head and not (head in spans and _is_one_name(line.note, *spans[head])):
         spans[head] = fact.start, fact.end
-    spans = {key: span for key, span in spans.items() if _is_one_name(line.note, *span)}
-    terminology, lineage = line.classes.terminology, line.classes.lineage
-    phrases = [
-        Phrase(line, fact, *span, terminology.concept(key[len(_CONCEPT) :])) for key, span in spans.items()
-    ]
-    phrases.sort(key=lambda p: (p.start - p.end, p.key != fact.concept, -len(lineage[p.key]), p.key))
+    lineage, ranked = line.classes.lineage, []
+    for key, (start, end) in spans.items():
+        if _is_one_name(line.note, start, end):
+            ranked.append((start - end, key != head, -len(lineage[key]), key, start, end))
     kept: list[Phrase] = []
-    for phrase in phrases:
-        twin = next((each for each in kept if _overlap(each, phrase)), None)
-        if twin is None:
-            kept.append(phrase)
+    for _, _, _, key, start, end in sorted(ranked):
+        phrase = Phrase(line, fact, start, end, concept_of(key))
+        for twin in kept:
+            if _overlap(twin, phrase):
+                twin.start, twin.end = min(twin.start, start), max(twin.end, end)
+                break
         else:
-            twin.start, twin.end = min(twin.start, phrase.start), max(twin.end, phrase.end)
+            kept.append(phrase)
     return kept
+
+
+def _concept_spans(line: Line, fact: Fact) -> dict[str, tuple[int, int]]:
+    spans: dict[str, tuple[int, int]] = {}
+    leads = line.classes.leads
+    for start, end, own in fact.words:
+        if line.body <= start < line.end:
+            for word_key in own:
+                if leads[word_key] & CONCEPT:
+                    key = word_key.removeprefix(CONCEPT_PREFIX)
+                    span = spans.get(key)
+                    spans[key] = (min(span[0], start), max(span[1], end)) if span else (start, end)
+    return spans
+
+
+def _is_on_a_word(concept: Concept, fact: Fact) -> bool:
+    key = CONCEPT_PREFIX + concept.key
+    return any(key in word.keys for word in fact.words)
 
 
 def _is_one_name(note: str, start: int, end: int) -> bool:
@@ -283,7 +310,9 @@ def _overlap(longer: Phrase, other: Phrase) -> bool:
     """Two names of one kind that share a word, as in "IJ tunneled catheter", are one thing."""
     if longer.concept and other.concept and longer.concept.type is other.concept.type:
         return longer.start < other.end and other.start < longer.end
-    if of_type([longer], ConceptType.FINDING) and of_type([other], ConceptType.PROCEDURE):
+    if (longer.concept and longer.concept.type is ConceptType.FINDING) and (
+        other.concept and other.concept.type is ConceptType.PROCEDURE
+    ):
         return False  # a fusion may be a malformation or an operation
     return longer.start <= other.start and other.end <= longer.end
 
@@ -292,19 +321,20 @@ def of_type(phrases: list[Phrase], *types: ConceptType) -> list[Phrase]:
     return [each for each in phrases if each.concept and each.concept.type in types]
 
 
-def own_words(line: Line, fact: Fact) -> Iterator[FindingWord]:
+def own_words(line: Line, fact: Fact) -> list[FindingWord]:
     """Those in its own sentence, in order, and each once."""
-    at = line.body
+    at, words = line.body, []
     for word in sorted(fact.words):
         if word.start >= at and word.keys:
             at = word.end
-            yield word
+            words.append(word)
+    return words
 
 
 def run_around(line: Line, fact: Fact, word: FindingWord) -> Phrase:
     """A word, with the words of its finding that run up to it."""
     start = word.start
-    for each in reversed(list(own_words(line, fact))):
+    for each in reversed(own_words(line, fact)):
         if each.start < start:
             written = line.note[each.start : each.end]
             is_verb = PATTERNS["done_before"].fullmatch(written) or PATTERNS["planned_before"].fullmatch(
@@ -318,7 +348,7 @@ def run_around(line: Line, fact: Fact, word: FindingWord) -> Phrase:
 
 def list_item(line: Line, fact: Fact) -> Phrase | None:
     """A finding that opens an item of a list, up to its first number or its first gap."""
-    words = list(own_words(line, fact))
+    words = own_words(line, fact)
     end = 0
     for word in words:
         gap = line.note[end : word.start] if end else ""
@@ -335,4 +365,4 @@ def list_item(line: Line, fact: Fact) -> Phrase | None:
 
 
 def _qualifies(word: FindingWord) -> bool:
-    return any(key.startswith(_PLACES) or key in ROOTS["qualifiers"] for key in word.keys)
+    return not ROOTS["qualifiers"].isdisjoint(word.keys) or any(key.startswith(_PLACES) for key in word.keys)

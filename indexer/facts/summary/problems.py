@@ -2,57 +2,61 @@
 
 from collections.abc import Iterator
 
-from chartsift.indexer.facts.records import Fact
+from chartsift.indexer.facts.records import (
+    ALLERGY,
+    ENDED,
+    HISTORICAL,
+    NEGATED,
+    REACTION,
+    Fact,
+)
 from chartsift.indexer.facts.summary.phrases import Line, Phrase, list_item, of_type
 from chartsift.indexer.facts.summary.records import Claim, Status, Topic
-from chartsift.indexer.facts.summary.wording import ROOTS
-from chartsift.indexer.text.tags import Axis
+from chartsift.indexer.facts.summary.wording import CONDITION_TYPES, ROOTS
 from chartsift.terminology.concepts import ConceptType
 
 _NO_PROBLEMS = frozenset(["immunizations", "instructions", "review_of_systems", "technique"])
 _NO_NEW_PROBLEMS = frozenset(["examination", "procedure", "medications", "social_history", "plan"])
-_TYPES = (ConceptType.DISEASE, ConceptType.FINDING, ConceptType.ORGANISM)
 _MOST_FOR_SIGNS = 10
-_WIDEST = 2
 _SHORT_ITEM = 60
 
 
 def problem_claims(line: Line, fact: Fact, phrases: list[Phrase]) -> Iterator[Claim]:
-    if line.sentence.section in _NO_PROBLEMS or fact.axes & (Axis.ALLERGY | Axis.REACTION):
+    if line.section in _NO_PROBLEMS or fact.axes & (ALLERGY | REACTION):
         return
-    if line.sentence.section == "allergies" and line.is_item:
+    if line.section == "allergies" and line.is_item:
         return
-    is_listed = line.is_under("problems_heading")
+    is_listed = line.heading.of_problems
     unlisted = _unlisted_lesion(line, fact, phrases) or (
         _list_item(line, fact) if is_listed and not phrases else None
     )
     operations = {each.end for each in of_type(phrases, ConceptType.PROCEDURE)}
-    for phrase in [unlisted] if unlisted else of_type(phrases, *_TYPES):
+    for phrase in [unlisted] if unlisted else of_type(phrases, *CONDITION_TYPES):
         if phrase.end in operations:
             continue
         if phrase is unlisted or _is_problem(phrase, is_listed):
-            if not fact.axes & Axis.NEGATED:
+            if not fact.axes & NEGATED:
                 yield _affirmed(phrase, is_listed)
-            if phrase.is_head and fact.axes & (Axis.NEGATED | Axis.ENDED):
-                yield phrase.claim(Topic.PROBLEM, Status.DENIED if fact.axes & Axis.NEGATED else Status.ENDED)
-        elif phrase.is_head and fact.axes & Axis.ENDED:
+            if phrase.is_head and fact.axes & (NEGATED | ENDED):
+                yield phrase.claim(Topic.PROBLEM, Status.DENIED if fact.axes & NEGATED else Status.ENDED)
+        elif phrase.is_head and fact.axes & ENDED:
             yield phrase.claim(Topic.PROBLEM, Status.ENDED)
 
 
 def _affirmed(phrase: Phrase, is_listed: bool) -> Claim:
-    is_past = phrase.fact.axes & (Axis.HISTORICAL | Axis.ENDED)
-    claim = phrase.claim(Topic.PROBLEM, Status.PAST if is_past else Status.PRESENT)
+    is_past = phrase.fact.axes & (HISTORICAL | ENDED)
     signs = (
-        3 * claim.is_lasting
+        3 * (phrase.concept is not None and phrase.concept.lasting)
         + 2 * is_listed
         + 2 * _is_lesion(phrase)
-        + (phrase.line.sentence.section == "assessment")
+        + (phrase.line.section == "assessment")
+        + _MOST_FOR_SIGNS * bool(phrase.line.classes.importance(Topic.PROBLEM, phrase.key))
     )
-    return claim._replace(importance=signs + (claim.importance and claim.importance + _MOST_FOR_SIGNS))
+    return phrase.claim(Topic.PROBLEM, Status.PAST if is_past else Status.PRESENT, weight=signs)
 
 
 def _list_item(line: Line, fact: Fact) -> Phrase | None:
-    is_of_problems = len(line.text) < _SHORT_ITEM and not line.is_under("operations_heading")
+    is_of_problems = len(line.text) < _SHORT_ITEM and not line.heading.of_operations
     item = list_item(line, fact) if is_of_problems else None
     return item if item and item.is_head and item.ends_item else None
 
@@ -60,7 +64,7 @@ def _list_item(line: Line, fact: Fact) -> Phrase | None:
 def _unlisted_lesion(line: Line, fact: Fact, phrases: list[Phrase]) -> Phrase | None:
     """A mass or nodule with its site before it, where the terminology has no name for the two together."""
     head = next((word for word in fact.words if word.start == fact.start and word.keys), None)
-    if not head or head.keys[0] not in ROOTS["lesions"] or line.sentence.section in _NO_NEW_PROBLEMS:
+    if not head or head.keys[0] not in ROOTS["lesions"] or line.section in _NO_NEW_PROBLEMS:
         return None
     if any(each.is_head and (each.start, each.end) != head[:2] for each in phrases):
         return None
@@ -74,13 +78,11 @@ def _is_problem(phrase: Phrase, is_listed: bool) -> bool:
     assert concept
     if "allerg" in concept.name:
         return False
-    is_major = line.classes.is_kind(concept.key, "major_problems") and line.sentence.section != "procedure"
+    is_major = line.classes.is_kind(concept.key, "major_problems") and line.section != "procedure"
     if concept.lasting or is_major:
         return True
-    if _is_lesion(phrase) or (
-        concept.type is ConceptType.DISEASE and len(line.classes.lineage[concept.key]) > _WIDEST
-    ):
-        return is_listed or line.sentence.section not in _NO_NEW_PROBLEMS
+    if line.classes.is_disease(concept.key) or _is_lesion(phrase):
+        return is_listed or line.section not in _NO_NEW_PROBLEMS
     return is_listed and phrase.is_head and phrase.qualified().opens_item
 
 

@@ -1,18 +1,24 @@
 """A note's summary, from its facts."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import isfinite
 
 from chartsift.core.periods import Period, day_number
-from chartsift.indexer.facts.records import Fact
+from chartsift.indexer.facts.records import (
+    ALLERGY,
+    ENDED,
+    NEGATED,
+    OTHER_PERSON,
+    Fact,
+)
+from chartsift.indexer.facts.scanning import sentences_with
 from chartsift.indexer.facts.summary.allergies import allergy_claims
 from chartsift.indexer.facts.summary.devices import device_claims
 from chartsift.indexer.facts.summary.imaging import find_studies
 from chartsift.indexer.facts.summary.medications import medication_claims
 from chartsift.indexer.facts.summary.operations import operation_claims
-from chartsift.indexer.facts.summary.phrases import NOT_A_FACT, Line, named
+from chartsift.indexer.facts.summary.phrases import NOT_A_FACT, Line, Phrase, named
 from chartsift.indexer.facts.summary.problems import problem_claims
 from chartsift.indexer.facts.summary.records import (
     ANY_ALLERGEN,
@@ -24,14 +30,25 @@ from chartsift.indexer.facts.summary.records import (
     Topic,
 )
 from chartsift.indexer.facts.summary.wording import (
+    CONCEPT,
+    CONCEPT_PREFIX,
+    CONDITION,
+    DEVICE,
+    DRUG,
+    HINTS,
+    LISTS,
+    OPERATION,
     OPERATION_ENDINGS,
     PATTERNS,
+    PROBLEM,
     ROOTS,
+    STUDY,
     ConceptClasses,
     classes_of,
+    heading_of,
+    lowered,
 )
 from chartsift.indexer.text.sentences import Sentence
-from chartsift.indexer.text.tags import Axis
 from chartsift.terminology.measurements.catalogue import measurements
 from chartsift.terminology.terminology import Terminology
 
@@ -39,8 +56,9 @@ _HEADING = re.compile(r"([A-Za-z][\w /&'()-]{0,50}):\s*")
 _BULLET = re.compile(r"[-*•]|\d{1,2}[.)] ")
 _STORY = ("procedure", "findings", "other")
 _HEADS = ROOTS["operations"] | ROOTS["devices"] | ROOTS["lesions"]
-_READERS = (problem_claims, operation_claims, device_claims, allergy_claims, medication_claims)
 _SHORTEST_LIST = 2
+
+_Reader = Callable[[Line, Fact, list[Phrase]], Iterator[Claim]]
 
 
 def summarize(
@@ -51,67 +69,107 @@ def summarize(
     note_date: str | None = None,
     note_type: str | None = None,
 ) -> StoredSummary:
-    lines = list(_lines(text, sentences, facts, day_number(note_date), classes_of(terminology)))
+    classes, small = classes_of(terminology), lowered(text)
+    lines = _lines(text, sentences, facts, day_number(note_date), classes)
+    starts = [line.start for line in lines]
+    on_allergies = sentences_with(HINTS["allergies"], small, starts)
+    with_endings = sentences_with(OPERATION_ENDINGS, small, starts)
+    with_studies = sentences_with(LISTS["modality_letters"], text, starts)
     claims: list[Claim] = []
     listed: list[tuple[Line, Claim]] = []
-    for line in lines:
-        own = list({claim[:4]: claim for claim in _claims(line)}.values())
-        claims += own
-        if line.is_medication_list:
-            listed += [
-                (line, claim)
-                for claim in own
-                if claim.topic == Topic.MEDICATION and claim.status <= Status.STARTED
-            ]
-    claims = _without_steps(claims, lines)
-    readings = [reading for line in lines for reading in _readings(line)]
-    return StoredSummary(claims, readings, find_studies(lines, note_type or ""), _list_start(listed))
+    for number, line in enumerate(lines):
+        own: list[Claim] = []
+        for fact in line.facts:
+            leads = OPERATION if number in with_endings else 0
+            for word in fact.words:
+                for key in word.keys:
+                    leads |= classes.leads[key]
+            if leads & STUDY:
+                with_studies.add(number)
+            if fact.words and not fact.quantity and not fact.axes & NOT_A_FACT and fact.start >= line.body:
+                own += _claims(line, fact, leads, number in on_allergies)
+        if number in on_allergies:
+            own += _no_allergies(line, small)
+        if own:
+            own = list({claim[:4]: claim for claim in own}.values())
+            claims += own
+            listed += _taken(line, own)
+    studies = find_studies(
+        lines, with_studies, sentences_with(HINTS["follow_up"], small, starts), note_type or ""
+    )
+    return StoredSummary(_without_steps(claims, lines), _readings(lines), studies, _list_start(listed))
 
 
 def _lines(
     text: str, sentences: Sequence[Sentence], facts: Sequence[Fact], day: int | None, classes: ConceptClasses
-) -> Iterator[Line]:
-    by_sentence = defaultdict(list)
-    for fact in facts:
-        by_sentence[fact.sentence].append(fact)
-    heading, section, last = "", "", None
-    for number, sentence in enumerate(sentences):
-        body = sentence.start
-        own = _HEADING.match(text, sentence.start, sentence.end)
-        if own and (
-            sentence.section != section or own.end() == sentence.end or PATTERNS["any_heading"].search(own[1])
-        ):
-            heading, body = own[1], own.end()
-        elif sentence.section != section:
-            written = text[sentence.start : sentence.end]
-            heading, body = (written, sentence.end) if len(written.split()) < 6 else ("", body)
-        section = sentence.section
-        is_item = body > sentence.start or not last or not last.text or bool(_BULLET.match(text, body))
-        is_item = is_item or (section == "past_history")
-        last = Line(text, sentence, by_sentence[number], heading, body, is_item, day, classes)
-        yield last
-
-
-def _claims(line: Line) -> Iterator[Claim]:
-    for fact in line.facts:
-        if fact.words and not fact.quantity and not fact.axes & NOT_A_FACT and fact.start >= line.body:
-            phrases = named(line, fact)
-            if not (phrases or line.is_item or _may_name_unlisted(line, fact)):
-                continue
-            for read in _READERS:
-                yield from read(line, fact, phrases)
-    none = PATTERNS["no_allergies"].search(line.note, *line.sentence[:2])
-    if none and not any(fact.axes & Axis.OTHER_PERSON for fact in line.facts):
-        yield Claim(
-            Topic.ALLERGY, ANY_ALLERGEN, "", Status.DENIED, none[0], 0, line.cite(*none.span(), Axis.NEGATED)
+) -> list[Line]:
+    lines: list[Line] = []
+    heading, last_section, follows_heading = heading_of(""), "", True
+    for start, end, section in sentences:
+        body = start
+        own = _HEADING.match(text, start, end) if text.find(":", start, end) > 0 else None
+        if own and (section != last_section or own.end() == end or PATTERNS["any_heading"].search(own[1])):
+            heading, body = heading_of(own[1]), own.end()
+        elif section != last_section:
+            written = text[start:end]
+            heading, body = (heading_of(written), end) if len(written.split()) < 6 else (heading_of(""), body)
+        is_item = (
+            body > start
+            or follows_heading
+            or section == "past_history"
+            or _BULLET.match(text, body) is not None
         )
+        lines.append(Line(text, start, end, section, [], heading, body, is_item, day, classes))
+        last_section, follows_heading = section, body >= end
+    for fact in facts:
+        lines[fact.sentence].facts.append(fact)
+    return lines
+
+
+def _claims(line: Line, fact: Fact, leads: int, is_on_allergies: bool) -> list[Claim]:
+    """Asks only the readers that its keys or its place can lead to, which for most findings is none."""
+    axes, heading = fact.axes, line.heading
+    if leads & CONCEPT and fact.concept:
+        leads |= line.classes.leads[CONCEPT_PREFIX + fact.concept]
+    readers: list[_Reader] = []
+    if leads & PROBLEM or heading.of_problems or (leads & CONDITION and axes & ENDED):
+        readers.append(problem_claims)
+    if leads & OPERATION or (line.is_item and heading.of_operations):
+        readers.append(operation_claims)
+    if leads & DEVICE:
+        readers.append(device_claims)
+    if axes & ALLERGY or (leads & DRUG and is_on_allergies):
+        readers.append(allergy_claims)
+    if leads & DRUG or line.section == "medications" or line.note[fact.end + 1 : fact.end + 2].isdigit():
+        readers.append(medication_claims)
+    claims: list[Claim] = []
+    if readers:
+        phrases = named(line, fact) if leads & CONCEPT else []
+        if phrases or line.is_item or _may_name_unlisted(line, fact):
+            for read in readers:
+                claims += read(line, fact, phrases)
+    return claims
+
+
+def _no_allergies(line: Line, small: str) -> list[Claim]:
+    none = PATTERNS["no_allergies"].pattern.search(small, line.start, line.end)
+    if not none or any(fact.axes & OTHER_PERSON for fact in line.facts):
+        return []
+    written, citation = line.note[none.start() : none.end()], line.cite(*none.span(), NEGATED)
+    return [Claim(Topic.ALLERGY, ANY_ALLERGEN, "", Status.DENIED, written, 0, citation)]
+
+
+def _taken(line: Line, claims: list[Claim]) -> list[tuple[Line, Claim]]:
+    if not line.is_medication_list:
+        return []
+    return [
+        (line, each) for each in claims if each.topic == Topic.MEDICATION and each.status <= Status.STARTED
+    ]
 
 
 def _may_name_unlisted(line: Line, fact: Fact) -> bool:
-    """Most findings have no concept and can add nothing, so they are passed over quickly."""
-    is_listed = (
-        line.sentence.section in ("medications", "past_history", "assessment") or fact.axes & Axis.ALLERGY
-    )
+    """Whether a finding with no concept, in prose, can add anything."""
+    is_listed = line.section in ("medications", "past_history", "assessment") or fact.axes & ALLERGY
     if is_listed or not fact.keys.isdisjoint(_HEADS) or line.note[fact.end + 1 : fact.end + 2].isdigit():
         return True
     return any(line.note.endswith(OPERATION_ENDINGS, start, end) for start, end, _ in fact.words)
@@ -119,30 +177,32 @@ def _may_name_unlisted(line: Line, fact: Fact) -> bool:
 
 def _without_steps(claims: list[Claim], lines: list[Line]) -> list[Claim]:
     """Where a note names its operation under a heading, the steps in its story are no operations of their own."""
-    items = {line.sentence.start for line in lines if line.is_item}
     told = [
         c
         for c in claims
         if c.topic == Topic.OPERATION and c.status == Status.PRESENT and c.citation[2] in _STORY
     ]
+    items = {line.start for line in lines if line.is_item} if told else set()
     if not any(claim.citation[0] in items for claim in told):
         return claims
     steps = {id(claim) for claim in told if claim.citation[0] not in items}
     return [claim for claim in claims if id(claim) not in steps]
 
 
-def _readings(line: Line) -> Iterator[StoredValue]:
-    for fact in line.facts:
-        value, date = fact.quantity, fact.stated_date
-        if not value or fact.axes & (NOT_A_FACT | Axis.NEGATED):
-            continue
-        listed = measurements().get(value.name)
-        if listed and value.unit == listed.unit.spelling:
-            low, high = (number if isfinite(number) else None for number in (value.low, value.high))
-            when = Period(date.first, date.last).iso if date else "" if fact.is_undated else None
-            yield StoredValue(
-                value.name, low, high, value.unit, when, line.cite(value.start, value.end, fact.axes)
-            )
+def _readings(lines: list[Line]) -> list[StoredValue]:
+    readings = []
+    for line in lines:
+        for fact in line.facts:
+            value = fact.quantity
+            if not value or fact.axes & (NOT_A_FACT | NEGATED):
+                continue
+            listed, date = measurements().get(value.name), fact.stated_date
+            if listed and value.unit == listed.unit.spelling:
+                low, high = (number if isfinite(number) else None for number in (value.low, value.high))
+                when = Period(date.first, date.last).iso if date else "" if fact.is_undated else None
+                citation = line.cite(value.start, value.end, fact.axes)
+                readings.append(StoredValue(value.name, low, high, value.unit, when, citation))
+    return readings
 
 
 def _list_start(listed: list[tuple[Line, Claim]]) -> Citation | None:

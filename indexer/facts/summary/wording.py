@@ -2,25 +2,107 @@
 
 import re
 import tomllib
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Final, NamedTuple
 
 from chartsift.core.memo import Memo
+from chartsift.indexer.facts.findings.words import keys
 from chartsift.indexer.facts.findings.words.lexicon import root_set
 from chartsift.indexer.facts.summary.records import OPEN_KEY, Topic
+from chartsift.terminology.concepts import ConceptType
 from chartsift.terminology.terminology import Terminology
 
-_SMALLEST_CLASS = 2
+_SMALLEST_CLASS: Final = 2
+_WIDEST: Final = 2
 LISTS = tomllib.loads((Path(__file__).parent / "data" / "wording.toml").read_text("utf-8"))
 
 
-def _pattern(listing: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w)(?:{listing.replace(chr(10), '|')})(?!\w)", re.IGNORECASE)
+_DOTTED = str.maketrans("İıſ", "iis")
 
 
-PATTERNS = {name: _pattern(listing) for name, listing in LISTS["patterns"].items()}
+def lowered(text: str) -> str:
+    """In lower case, with every offset kept."""
+    return text.lower() if text.isascii() else text.translate(_DOTTED).lower()
+
+
+class Wording:
+    """A listed pattern, compiled at its first use. It lowers the text, which is far quicker than ignoring case."""
+
+    def __init__(self, listing: str) -> None:
+        self._listing = listing
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """For text that is `lowered` already."""
+        return re.compile(rf"(?<!\w)(?:{self._listing.replace(chr(10), '|')})(?!\w)")
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self.pattern.search(lowered(text))
+
+    def match(self, text: str) -> re.Match[str] | None:
+        return self.pattern.match(lowered(text))
+
+    def fullmatch(self, text: str) -> re.Match[str] | None:
+        return self.pattern.fullmatch(lowered(text))
+
+    def ends(self, text: str) -> list[int]:
+        return list(map(re.Match.end, self.pattern.finditer(lowered(text))))
+
+
+PATTERNS: Final = {name: Wording(listing) for name, listing in LISTS["patterns"].items()}
+HINTS: Final = {name: tuple(listing.split()) for name, listing in LISTS["hints"].items()}
 ROOTS = {name: root_set(listing.split()) for name, listing in LISTS["words"].items()}
 OPERATION_ENDINGS = tuple(LISTS["words"]["operation_endings"].split())
+
+# What a key of a finding's word can lead to.
+CONCEPT: Final = 1
+CONDITION: Final = 2
+PROBLEM: Final = 4
+"""A condition or a lesion that can be a problem outside a list of problems."""
+OPERATION: Final = 8
+DEVICE: Final = 16
+DRUG: Final = 32
+STUDY: Final = 64
+CONCEPT_PREFIX: Final = keys.concept("")
+CONDITION_TYPES: Final = (ConceptType.DISEASE, ConceptType.FINDING, ConceptType.ORGANISM)
+
+
+class Heading(NamedTuple):
+    """A heading, and what it says of the sentences under it."""
+
+    text: str
+    of_problems: bool
+    of_operations: bool
+    of_surgical_history: bool
+    of_all_drugs: bool
+    of_some_drugs: bool
+    of_given_drugs: bool
+    of_started_drugs: bool
+    of_plans: bool
+    of_comparison: bool
+    of_title: bool
+
+
+@lru_cache(maxsize=2000)
+def heading_of(text: str) -> Heading:
+    def says(wording: str) -> bool:
+        return bool(PATTERNS[wording].search(text))
+
+    is_list = not says("narrative_heading")
+    return Heading(
+        text,
+        of_problems=is_list and says("problems_heading"),
+        of_operations=is_list and says("operations_heading"),
+        of_surgical_history=is_list and says("surgical_history"),
+        of_all_drugs=bool(PATTERNS["list_heading"].fullmatch(text)),
+        of_some_drugs=says("part_of_list"),
+        of_given_drugs=says("given_once"),
+        of_started_drugs=says("started"),
+        of_plans=says("planned_heading"),
+        of_comparison=says("comparison"),
+        of_title=bool(PATTERNS["title_heading"].fullmatch(text)),
+    )
 
 
 def names_in(listing: str) -> list[str]:
@@ -59,8 +141,40 @@ class ConceptClasses:
             for kind in self._keys(of)
         }
         self.modalities = Memo(self._modality)
+        self.leads = Memo(self._leads)
+        """By the key of a finding's word, the flags for all that it can lead to."""
+        self.is_class = Memo(self._is_class)
+        self.is_operation = Memo(self._is_operation)
+        self.long_forms = Memo(self._long_forms)
+        """What a word may stand for, by the concept's key."""
 
-    def is_class(self, key: str) -> bool:
+    def is_disease(self, key: str) -> bool:
+        """And not a word as wide as "infection"."""
+        return self.terminology.concept(key).type is ConceptType.DISEASE and len(self.lineage[key]) > _WIDEST
+
+    def _leads(self, word_key: str) -> int:
+        if not word_key.startswith(CONCEPT_PREFIX):
+            return (
+                PROBLEM * (word_key in ROOTS["lesions"])
+                | OPERATION * (word_key in ROOTS["operations"])
+                | DEVICE * (word_key in ROOTS["devices"])
+            )
+        key = word_key.removeprefix(CONCEPT_PREFIX)
+        concept, leads = self.terminology.concept(key), CONCEPT | STUDY * bool(self.modalities[key])
+        if concept.type in CONDITION_TYPES:
+            is_problem = concept.lasting or self.is_disease(key) or self.is_kind(key, "major_problems")
+            return leads | CONDITION | PROBLEM * is_problem
+        if concept.type is ConceptType.PROCEDURE:
+            return leads | OPERATION * self.is_operation[key]
+        if concept.type is ConceptType.DEVICE:
+            return leads | DEVICE | OPERATION
+        return leads | DRUG * (concept.type is ConceptType.DRUG)
+
+    def _long_forms(self, written: str) -> dict[str | None, str]:
+        senses = reversed(self.terminology.senses(written))
+        return {each.key: each.long_form for each in senses if each.long_form.lower() != written.lower()}
+
+    def _is_class(self, key: str) -> bool:
         """Whether it stands for several drugs. The kinds of one drug are its salts and its combinations."""
         concept = self.terminology.concept(key)
         if any(each.startswith("DRUGBANK") for each in concept.ids):
@@ -71,7 +185,7 @@ class ConceptClasses:
     def is_kind(self, key: str, listed: str) -> bool:
         return not self._lists[listed].isdisjoint(self.lineage[key])
 
-    def is_operation(self, key: str) -> bool:
+    def _is_operation(self, key: str) -> bool:
         name = self.terminology.concept(key).name
         words = name.lower().split()
         is_so_named = (
@@ -86,7 +200,9 @@ class ConceptClasses:
 
     def importance(self, topic: Topic, key: str) -> int:
         ranked, lineage = self._ranked[topic], self.lineage[key]
-        return next((len(ranked) - place for place, each in enumerate(ranked) if each in lineage), 0)
+        if lineage.isdisjoint(ranked):
+            return 0
+        return next(len(ranked) - place for place, each in enumerate(ranked) if each in lineage)
 
     def device_left_by(self, key: str) -> str | None:
         return next(
