@@ -31,7 +31,7 @@ CREATE TABLE sentences (
 );
 
 -- One row per sentence: "#section stem|word|flags ...".
-CREATE VIRTUAL TABLE words USING fts5 (tokens, content = '', tokenize = "ascii tokenchars '|!#_.'");
+CREATE VIRTUAL TABLE words USING fts5 (tokens, content = '', columnsize = 0, tokenize = "ascii tokenchars '|!#_.'");
 
 -- Every token ever written to `words`, to expand contexts and wildcards.
 CREATE TABLE vocabulary (
@@ -48,15 +48,7 @@ CREATE VIRTUAL TABLE fact_keys USING fts5 (
     keys, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '~#:._=+/-%'"
 );
 
--- A sentence's facts have consecutive ids, so a fact needs no row of its own to lead to its note.
-CREATE TABLE fact_sentences (
-    last_fact INTEGER PRIMARY KEY AUTOINCREMENT,
-    fact_count INTEGER NOT NULL,
-    note INTEGER NOT NULL,
-    sentence INTEGER NOT NULL, -- counted within the note
-    word_count INTEGER NOT NULL
-);
-
+-- A note's facts have consecutive ids, and so have a sentence's.
 CREATE TABLE fact_ranges (
     note INTEGER PRIMARY KEY,
     first_fact INTEGER NOT NULL

@@ -5,7 +5,7 @@ from typing import Any
 
 from chartsift.core.errors import ChartsiftError
 
-INDEX_FORMAT = 2
+INDEX_FORMAT = 3
 _AXES_OF_FORMAT_1 = 0b11111
 
 

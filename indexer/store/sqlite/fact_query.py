@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import filterfalse
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,25 +14,18 @@ from numpy.typing import NDArray
 from chartsift.core.batches import batches
 from chartsift.indexer.format.facts import COMMON_MARKS, Bound, FactTerm, is_mark
 from chartsift.indexer.store.snapshot import SentenceCount, Shape
-
-Integers = NDArray[np.int64]
+from chartsift.indexer.store.sqlite.fact_runs import Integers, integers, note_runs, sentence_runs
 
 _NO_TOKEN_CHARACTER = re.compile(r"[^a-z0-9 ~#:._=+/-]")
 _KEYS_AT_ONCE = 24
 """FTS5 looks at every branch of an OR for each match, so a long one is asked in parts."""
 _REMEMBERED_KEYS = 200_000
-_SCANNED_FOR_A_SEEK = 5
-"""How many notes' ranges can be read in the time that it takes to look one fact up."""
 _SHAPE = 1 << 26
 """More than any sentence has words."""
 _BITS = {key: 1 << place for place, key in enumerate(COMMON_MARKS)}
 _ROWS_OF_EACH = (
     """SELECT (SELECT group_concat(rowid) FROM fact_keys WHERE fact_keys MATCH '"' || value || '"') """
     "FROM json_each(?)"
-)
-_OF_EACH_FACT = (
-    "SELECT group_concat((SELECT iif(last_fact - fact_count < value, {}, NULL) FROM fact_sentences "
-    "WHERE last_fact >= value ORDER BY last_fact LIMIT 1)) FROM json_each(?)"
 )
 
 
@@ -47,10 +41,13 @@ def fact_row(fact_id: int, keys: Sequence[str]) -> tuple[int, str]:
     return fact_id << len(_BITS) | _bits(keys), fact_tokens(filterfalse(_BITS.__contains__, keys))
 
 
-def last_id(connection: sqlite3.Connection, table: str) -> int:
-    """The highest that the table has ever held."""
-    query = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = ?"
-    return int(connection.execute(query, (table,)).fetchone()[0])
+class _Sentences(NamedTuple):
+    """Those with a matching fact, as columns."""
+
+    notes: Integers
+    numbers: Integers
+    shapes: Integers
+    """Each as one number."""
 
 
 class FactReader:
@@ -61,66 +58,49 @@ class FactReader:
         self._of_key: dict[str, Integers] = {}
         self._of_clause: dict[frozenset[str], Integers] = {}
         self._found: dict[FactTerm, Integers] = {}
-        self._found_sentences: dict[tuple[FactTerm, ...], tuple[Integers, Integers]] = {}
-        self._ranges: tuple[Integers, Integers] | None = None
+        self._found_sentences: dict[tuple[FactTerm, ...], _Sentences] = {}
+        self._owners, self._places = note_runs(connection), sentence_runs(connection)
 
-    def notes(self, terms: Sequence[FactTerm]) -> Integers:
-        """The row ids of the notes, each once."""
-        return _distinct(self._notes_of(self._facts(terms)))
+    def notes(self, terms: Sequence[FactTerm]) -> tuple[Integers, Integers]:
+        """The row ids of the notes, each once, and those of their patients."""
+        notes, patients = self._owners.of(self._facts(terms))
+        firsts = _run_starts(notes) & (notes != 0)
+        return notes[firsts], patients[firsts]
 
     def shapes(self, terms: Sequence[FactTerm]) -> dict[Shape, int]:
-        codes, counts = np.unique(self._all_sentences(terms)[1], return_counts=True)
+        codes, counts = np.unique(self._all_sentences(terms).shapes, return_counts=True)
         return {
             divmod(code, _SHAPE): count for code, count in zip(codes.tolist(), counts.tolist(), strict=True)
         }
 
     def sentences(
-        self, terms: Sequence[FactTerm], shapes: Collection[Shape] | None, notes: Collection[int] | None
+        self, terms: Sequence[FactTerm], shapes: Collection[Shape] | None, patients: Collection[int] | None
     ) -> list[SentenceCount]:
-        if notes is None:
-            places, codes = self._all_sentences(terms)
-        else:
-            facts = self._facts(terms)
-            places, codes = self._sentences_of(facts[np.isin(self._notes_of(facts), list(notes))])
-        wanted = (
-            slice(None) if shapes is None else np.isin(codes, [n * _SHAPE + words for n, words in shapes])
+        found = self._all_sentences(terms) if patients is None else self._sentences_of(terms, patients)
+        if shapes is not None:
+            wanted = np.isin(found.shapes, [n * _SHAPE + words for n, words in shapes])
+            found = _Sentences._make(column[wanted] for column in found)
+        names = self._connection.execute(
+            "SELECT patient_id, source, note_id FROM json_each(?) CROSS JOIN notes ON notes.id = value",
+            (json.dumps(found.notes.tolist()),),
         )
-        rows = self._connection.execute(
-            "SELECT patient_id, source, note_id, sentence, found.word_count FROM json_each(?) "
-            "CROSS JOIN fact_sentences AS found ON last_fact = value CROSS JOIN notes ON notes.id = note",
-            (json.dumps(places[wanted].tolist()),),
-        )
-        counts = (codes[wanted] // _SHAPE).tolist()
-        return [SentenceCount._make((*row, count)) for row, count in zip(rows, counts, strict=True)]
+        counts, words = np.divmod(found.shapes, _SHAPE)
+        details = zip(found.numbers.tolist(), words.tolist(), counts.tolist(), strict=True)
+        return [SentenceCount._make(name + detail) for name, detail in zip(names, details, strict=True)]
 
-    def _all_sentences(self, terms: Sequence[FactTerm]) -> tuple[Integers, Integers]:
+    def _all_sentences(self, terms: Sequence[FactTerm]) -> _Sentences:
         if (key := tuple(terms)) not in self._found_sentences:
-            self._found_sentences[key] = self._sentences_of(self._facts(terms))
+            self._found_sentences[key] = self._sentences_of(terms, None)
         return self._found_sentences[key]
 
-    def _sentences_of(self, facts: Integers) -> tuple[Integers, Integers]:
-        """The last fact of each sentence that has some of these, and its shape as one number."""
-        packed = self._looked_up(f"last_fact * {_SHAPE} + word_count", facts)
-        sentences, counts = np.unique(packed, return_counts=True)
-        return sentences // _SHAPE, counts * _SHAPE + sentences % _SHAPE
-
-    def _notes_of(self, facts: Integers) -> Integers:
-        """Facts and notes get their ids in the same order, so for many facts one pass over all notes is quicker."""
-        if self._ranges is None and len(facts) * _SCANNED_FOR_A_SEEK < self._note_count:
-            return self._looked_up("note", facts)
-        if self._ranges is None:
-            row = self._connection.execute(
-                "SELECT group_concat(note), group_concat(first_fact) FROM fact_ranges"
-            )
-            notes, firsts = map(_integers, row.fetchone())
-            order = np.argsort(notes, kind="stable")
-            self._ranges = notes[order], firsts[order]
-        notes, firsts = self._ranges
-        return notes[firsts.searchsorted(facts, "right") - 1]
-
-    def _looked_up(self, column: str, facts: Integers) -> Integers:
-        row = self._connection.execute(_OF_EACH_FACT.format(column), (json.dumps(facts.tolist()),))
-        return _integers(row.fetchone()[0])
+    def _sentences_of(self, terms: Sequence[FactTerm], patients: Collection[int] | None) -> _Sentences:
+        facts = self._facts(terms)
+        notes, owners = self._owners.of(facts)
+        wanted = notes != 0 if patients is None else np.isin(owners, list(patients))
+        notes, (numbers, words) = notes[wanted], self._places.of(facts[wanted])
+        firsts = np.flatnonzero(_run_starts(notes) | _run_starts(numbers))
+        counts = np.diff(firsts, append=len(notes))
+        return _Sentences(notes[firsts], numbers[firsts], counts * _SHAPE + words[firsts])
 
     def _facts(self, terms: Sequence[FactTerm]) -> Integers:
         """Their ids, in order."""
@@ -157,7 +137,7 @@ class FactReader:
                 rows = self._connection.execute(_ROWS_OF_EACH, (json.dumps(fact_tokens(unread).split()),))
                 for key, (listed,) in zip(unread, rows, strict=True):
                     if listed:
-                        self._of_key[key] = _integers(listed)
+                        self._of_key[key] = integers(listed)
                     else:
                         self._unused.add(key)
             self._of_clause[keys] = _union([self._of_key[key] for key in keys.intersection(self._of_key)])
@@ -174,7 +154,7 @@ class FactReader:
             "SELECT group_concat(fact_keys.rowid) FROM json_each(?) CROSS JOIN fact_keys WHERE fact_keys MATCH value",
             (json.dumps(parts),),
         )
-        return np.sort(_integers(row.fetchone()[0]), kind="stable")
+        return np.sort(integers(row.fetchone()[0]), kind="stable")
 
     def _within(self, facts: Integers, bounds: tuple[Bound, ...]) -> Integers:
         conditions = " AND ".join(f"{bound.field} BETWEEN ? AND ?" for bound in bounds)
@@ -183,18 +163,14 @@ class FactReader:
             f"ON fact_numbers.id = value WHERE {conditions}",
             [json.dumps(facts.tolist()), *(end for bound in bounds for end in (bound.least, bound.most))],
         )
-        return np.sort(_integers(row.fetchone()[0]), kind="stable")
+        return np.sort(integers(row.fetchone()[0]), kind="stable")
 
     @cached_property
     def _unused(self) -> set[str]:
-        state = self._generation, last_id(self._connection, "fact_sentences"), self._note_count
+        state = self._generation, *self._connection.execute("SELECT last_fact, notes FROM totals").fetchone()
         if len(_unused_keys(*state)) > _REMEMBERED_KEYS:
             _unused_keys.cache_clear()
         return _unused_keys(*state)
-
-    @cached_property
-    def _note_count(self) -> int:
-        return int(self._connection.execute("SELECT count(*) FROM fact_ranges").fetchone()[0])
 
 
 @lru_cache(maxsize=2)
@@ -213,17 +189,20 @@ def _among(numbers: Integers, ordered: Integers) -> NDArray[np.bool_]:
 
 def _union(lists: list[Integers]) -> Integers:
     """Of lists that are each in order, with no number twice."""
-    return lists[0] if len(lists) == 1 else _distinct(np.concatenate([_integers(None), *lists]))
+    return lists[0] if len(lists) == 1 else _distinct(np.concatenate([integers(None), *lists]))
 
 
-def _integers(listed: str | None) -> Integers:
-    return np.fromstring(listed or "", np.int64, sep=",")
+def _run_starts(numbers: Integers) -> NDArray[np.bool_]:
+    """Which differ from the one before."""
+    starts = np.ones(len(numbers), np.bool_)
+    starts[1:] = numbers[1:] != numbers[:-1]
+    return starts
 
 
 def _distinct(numbers: Integers) -> Integers:
     """Several times as quick as `np.unique` on runs that are already in order."""
     ordered = np.sort(numbers, kind="stable")
-    return np.compress(np.diff(ordered, prepend=-1) != 0, ordered)
+    return ordered[_run_starts(ordered)]
 
 
 def _any(keys: Iterable[str]) -> str:

@@ -5,38 +5,45 @@ from collections.abc import Iterable
 from itertools import groupby
 from operator import attrgetter
 
+import numpy as np
+
 from chartsift.indexer.format.facts import Numbers, indexed_facts
 from chartsift.indexer.format.notes import StoredNote
 from chartsift.indexer.store.contract import PreparedNote
-from chartsift.indexer.store.sqlite.fact_query import fact_row, last_id
+from chartsift.indexer.store.sqlite.fact_query import fact_row
+from chartsift.indexer.store.sqlite.fact_runs import note_runs, sentence_runs
 
 
 def add_facts(connection: sqlite3.Connection, notes: Iterable[tuple[int, PreparedNote]]) -> None:
     """Each note comes with its row id."""
-    last = last_id(connection, "fact_sentences")
-    ranges, sentences, keys, numbers = [], [], [], []
+    (last,) = connection.execute("SELECT last_fact FROM totals").fetchone()
+    owners, sentences, keys, numbers = [], [], [], []
     for row_id, prepared in notes:
-        ranges.append((row_id, last + 1))
+        patient = "SELECT id FROM patients WHERE patient_id = ?"
+        (owner,) = connection.execute(patient, (prepared.stored.note.patient_id,)).fetchone()
+        owners.append((last + 1, last + 1 + len(prepared.facts), row_id, owner))
         for sentence, facts in groupby(prepared.facts, attrgetter("sentence")):
-            before = last
+            first = last + 1
             for fact in facts:
                 last += 1
                 keys.append(fact_row(last, fact.keys))
                 if fact.numbers:
                     numbers.append((last, *fact.numbers))
-            sentences.append((last, last - before, row_id, sentence, prepared.tokens[sentence].count(" ")))
-    connection.executemany("INSERT INTO fact_ranges (note, first_fact) VALUES (?, ?)", ranges)
+            sentences.append((first, last + 1, sentence, prepared.tokens[sentence].count(" ")))
+    connection.execute("UPDATE totals SET last_fact = ?", (last,))
     connection.executemany(
-        "INSERT INTO fact_sentences (last_fact, fact_count, note, sentence, word_count) VALUES (?, ?, ?, ?, ?)",
-        sentences,
+        "INSERT INTO fact_ranges (note, first_fact) VALUES (?, ?)", [(own[2], own[0]) for own in owners]
     )
+    note_runs(connection).add(np.array(owners))
+    sentence_runs(connection).add(np.array(sentences))
     connection.executemany(
         f"INSERT INTO fact_numbers (id, {', '.join(Numbers._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?)", numbers
     )
     connection.executemany("INSERT INTO fact_keys (rowid, keys) VALUES (?, ?)", keys)
 
 
-def remove_facts(connection: sqlite3.Connection, row_id: int, stored: StoredNote) -> None:
+def remove_facts(connection: sqlite3.Connection, row_id: int, stored: StoredNote) -> range:
+    """Returns their ids, for `clear_runs`."""
     (first,) = connection.execute("SELECT first_fact FROM fact_ranges WHERE note = ?", (row_id,)).fetchone()
     connection.executemany(
         "INSERT INTO fact_keys (fact_keys, rowid, keys) VALUES ('delete', ?, ?)",
@@ -45,7 +52,7 @@ def remove_facts(connection: sqlite3.Connection, row_id: int, stored: StoredNote
             for n, fact in enumerate(indexed_facts(stored.facts, stored.sentences), first)
         ),
     )
-    own = (first, first + len(stored.facts) - 1)
-    connection.execute("DELETE FROM fact_sentences WHERE last_fact BETWEEN ? AND ?", own)
-    connection.execute("DELETE FROM fact_numbers WHERE id BETWEEN ? AND ?", own)
+    own = range(first, first + len(stored.facts))
+    connection.execute("DELETE FROM fact_numbers WHERE id >= ? AND id < ?", (own.start, own.stop))
     connection.execute("DELETE FROM fact_ranges WHERE note = ?", (row_id,))
+    return own

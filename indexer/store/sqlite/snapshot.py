@@ -3,11 +3,12 @@
 import json
 import sqlite3
 import zlib
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby, repeat
+from itertools import filterfalse, groupby, repeat
 from operator import itemgetter
 from typing import Any
+
+import numpy as np
 
 from chartsift.indexer.format.facts import FactTerm
 from chartsift.indexer.format.matching import TaggedNote
@@ -16,11 +17,19 @@ from chartsift.indexer.format.terms import Term
 from chartsift.indexer.store.info import IndexInfo
 from chartsift.indexer.store.snapshot import NoteHeader, SentenceCount, Shape, StoreTerm, Totals
 from chartsift.indexer.store.sqlite.fact_query import FactReader
+from chartsift.indexer.store.sqlite.fact_runs import integers
 from chartsift.indexer.store.sqlite.query import compile_term
 
 # CROSS JOIN fixes the order: the match drives the query.
 _MATCHES = "FROM words CROSS JOIN sentences ON sentences.id = words.rowid WHERE words MATCH ?"
 _CHOSEN = "notes.id IN (SELECT value FROM json_each(?))"
+_OWNERS = (
+    "SELECT group_concat(patients.id) FROM json_each(?) CROSS JOIN notes ON notes.id = value "
+    "CROSS JOIN patients USING (patient_id)"
+)
+_PATIENT_IDS = (
+    "SELECT json_group_array(patient_id) FROM json_each(?) CROSS JOIN patients ON patients.id = value"
+)
 
 
 def stored_notes(
@@ -47,18 +56,21 @@ class SqliteSnapshot:
         self._connection = connection
         self.info = info
         self._holders: dict[Term, set[int]] = {}
+        self._patient_ids: dict[int, str] = {}
         self._facts = FactReader(connection, info.generation)
 
     def is_empty(self) -> bool:
         return self._connection.execute("SELECT 1 FROM notes LIMIT 1").fetchone() is None
 
     def totals(self, patients: Collection[str] | None = None) -> Totals:
+        if patients is None:
+            return Totals(*self._connection.execute("SELECT notes, sentences, words FROM totals").fetchone())
         theirs, *values = _of_patients(patients)
         sums = f"SELECT count(*), total(sentence_count), total(word_count) FROM notes WHERE {theirs}"
         return Totals(*map(int, self._connection.execute(sums, values).fetchone()))
 
     def patient_ids(self) -> set[str]:
-        return self._column("SELECT DISTINCT patient_id FROM notes")
+        return set(json.loads(self._value("SELECT json_group_array(patient_id) FROM patients")))
 
     def has_patient(self, patient_id: str) -> bool:
         return bool(self._column("SELECT 1 FROM notes WHERE patient_id = ? LIMIT 1", patient_id))
@@ -70,9 +82,12 @@ class SqliteSnapshot:
     def patients_matching(
         self, terms: Sequence[StoreTerm], patients: Collection[str] | None = None
     ) -> dict[str, int]:
-        listing = "SELECT json_group_array(patient_id) FROM json_each(?) CROSS JOIN notes ON notes.id = value"
-        (owners,) = self._connection.execute(listing, (json.dumps(self._matching(terms)),)).fetchone()
-        counts = Counter(json.loads(owners))
+        notes, owners = self._facts.notes([term for term in terms if isinstance(term, FactTerm)])
+        if others := self._with_phrases(terms):
+            listed = json.dumps(np.setdiff1d(list(others), notes, assume_unique=True).tolist())
+            owners = np.concatenate([owners, integers(self._value(_OWNERS, listed))])
+        row_ids, sizes = np.unique(owners, return_counts=True)
+        counts = dict(zip(self._patients_at(row_ids.tolist()), sizes.tolist(), strict=True))
         return (
             counts if patients is None else {patient: counts[patient] for patient in counts.keys() & patients}
         )
@@ -95,8 +110,10 @@ class SqliteSnapshot:
         patients: Collection[str] | None = None,
     ) -> list[SentenceCount]:
         theirs, *values = _of_patients(patients)
-        notes = None if patients is None else self._column(f"SELECT id FROM notes WHERE {theirs}", *values)
-        return self._facts.sentences(terms, shapes, notes)
+        row_ids = (
+            None if patients is None else self._column(f"SELECT id FROM patients WHERE {theirs}", *values)
+        )
+        return self._facts.sentences(terms, shapes, row_ids)
 
     def words_like(self, word: str, root: str) -> set[str]:
         starting = "SELECT DISTINCT word FROM vocabulary WHERE word BETWEEN ?1 AND ?1 || char(0x10ffff)"
@@ -120,24 +137,32 @@ class SqliteSnapshot:
     def _column(self, query: str, *values: str) -> set[Any]:
         return {value for (value,) in self._connection.execute(query, values)}
 
+    def _value(self, query: str, *values: str) -> Any:
+        return self._connection.execute(query, values).fetchone()[0]
+
+    def _patients_at(self, row_ids: list[int]) -> Iterator[str]:
+        if unread := list(filterfalse(self._patient_ids.__contains__, row_ids)):
+            listed = json.loads(self._value(_PATIENT_IDS, json.dumps(unread)))
+            self._patient_ids.update(zip(unread, listed, strict=True))
+        return map(self._patient_ids.__getitem__, row_ids)
+
     def _matching(self, terms: Sequence[StoreTerm]) -> list[int]:
         """The row ids of the notes that hold any of the terms."""
+        row_ids: list[int] = self._facts.notes([t for t in terms if isinstance(t, FactTerm)])[0].tolist()
+        others = self._with_phrases(terms)
+        return sorted(others.union(row_ids)) if others else row_ids
+
+    def _with_phrases(self, terms: Sequence[StoreTerm]) -> set[int]:
         phrases = [term for term in terms if isinstance(term, Term)]
-        facts = [term for term in terms if isinstance(term, FactTerm)]
         for term in set(phrases) - self._holders.keys():
             self._holders[term] = self._holding(term)
-        row_ids: list[int] = self._facts.notes(facts).tolist() if facts else []
-        others = set().union(*map(self._holders.__getitem__, phrases))
-        return sorted(others.union(row_ids)) if others else row_ids
+        return set().union(*map(self._holders.__getitem__, phrases))
 
     def _holding(self, term: Term) -> set[int]:
         certain, to_check = compile_term(self._connection, term)
         row_ids: set[int] = set()
         if certain:
-            (listed,) = self._connection.execute(
-                f"SELECT json_group_array(note) {_MATCHES}", (certain,)
-            ).fetchone()
-            row_ids.update(json.loads(listed))
+            row_ids.update(json.loads(self._value(f"SELECT json_group_array(note) {_MATCHES}", certain)))
         if to_check:
             first = "SELECT first_sentence FROM notes WHERE notes.id = note"
             rows = self._connection.execute(f"SELECT note, sentences.id - ({first}) {_MATCHES}", (to_check,))

@@ -6,14 +6,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, replace
-from hashlib import sha256
-from importlib.resources import files
 from pathlib import Path
 
 from chartsift.core.files import PRIVATE_FILE, PRIVATE_FOLDER, require_room, write_record
 from chartsift.indexer.store.contract import GenerationRole, Store, Writer
 from chartsift.indexer.store.info import IndexInfo, StoreError
 from chartsift.indexer.store.snapshot import Snapshot
+from chartsift.indexer.store.sqlite import schema
 from chartsift.indexer.store.sqlite.snapshot import SqliteSnapshot
 from chartsift.indexer.store.sqlite.writer import SqliteWriter
 
@@ -33,13 +32,13 @@ class SqliteStore(Store):
         return {role: info for role, info in self._roles().items() if info.owner == owner}
 
     def layout(self) -> str:
-        return sha256(_schema().encode()).hexdigest()[:16]
+        return schema.fingerprint()
 
     def create(self, info: IndexInfo) -> None:
         self._folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
         self._path(info).touch(PRIVATE_FILE)
         with self._connect(info) as connection:
-            connection.executescript(_schema())
+            schema.create(connection)
         self._assign(self._roles() | {GenerationRole.UNFINISHED: info})
 
     def promote(self, info: IndexInfo, taking_from: str | None = None) -> None:
@@ -72,6 +71,7 @@ class SqliteStore(Store):
     @contextmanager
     def snapshot(self, info: IndexInfo) -> Iterator[Snapshot]:
         with self._connect(info) as connection:
+            schema.upgrade(connection)
             connection.execute("BEGIN")
             connection.execute("SELECT 1 FROM notes LIMIT 1").fetchall()  # the first read takes the snapshot
             # Its log may have been removed while it was being opened.
@@ -83,6 +83,7 @@ class SqliteStore(Store):
     def writer(self, info: IndexInfo) -> Iterator[Writer]:
         self._remove_strays()
         with self._connect(info) as connection:
+            schema.upgrade(connection)
             yield SqliteWriter(connection, self._folder, info.has_facts)
 
     def close(self) -> None:
@@ -129,7 +130,3 @@ class SqliteStore(Store):
                 f"SQLite failed in {self.name} ({getattr(error, 'sqlite_errorname', 'damaged data')}). "
                 "Check that the disk has room and that the workspace's files are all there and yours."
             ) from None
-
-
-def _schema() -> str:
-    return files("chartsift.mappings").joinpath("sqlite.sql").read_text("utf-8")

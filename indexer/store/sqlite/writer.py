@@ -11,8 +11,9 @@ from chartsift.core.sqlite import rewrite
 from chartsift.indexer.format.notes import Note
 from chartsift.indexer.format.tokens import sentence_tokens
 from chartsift.indexer.store.contract import PreparedNote, StoredVersion, faults_of
-from chartsift.indexer.store.sqlite.fact_query import last_id
+from chartsift.indexer.store.sqlite.fact_runs import clear_runs
 from chartsift.indexer.store.sqlite.fact_writer import add_facts, remove_facts
+from chartsift.indexer.store.sqlite.schema import last_id
 from chartsift.indexer.store.sqlite.snapshot import stored_notes
 
 _PAGE_NOTES = 2000
@@ -22,6 +23,16 @@ _LOG_WAIT_MILLISECONDS = 2000
 _BYTES_A_CHARACTER = 20
 """A generous figure for the log and the file together."""
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_MUST_AGREE = {
+    "the notes and their searchable sentences differ in number": (
+        "SELECT total(sentence_count), (SELECT sentences FROM totals), (SELECT count(*) FROM sentences), "
+        """(SELECT count(*) FROM words WHERE words MATCH '"#" *') FROM notes"""
+    ),
+    "the notes and the list of patients differ": (
+        "SELECT count(DISTINCT patient_id), (SELECT count(*) FROM patients), (SELECT count(*) FROM patients "
+        "WHERE patient_id IN (SELECT patient_id FROM notes)) FROM notes"
+    ),
+}
 
 
 class SqliteWriter:
@@ -108,10 +119,8 @@ class SqliteWriter:
         if self._execute("PRAGMA quick_check").fetchall() != [("ok",)]:
             return ["SQLite finds the index file damaged"]
         self._on_text_indexes("integrity-check")
-        counts = self._execute(
-            "SELECT total(sentence_count), (SELECT count(*) FROM sentences), (SELECT count(*) FROM words) FROM notes"
-        ).fetchone()
-        return [] if len(set(counts)) == 1 else ["the notes and their searchable sentences differ in number"]
+        counts = {fault: self._execute(query).fetchone() for fault, query in _MUST_AGREE.items()}
+        return [fault for fault, found in counts.items() if len(set(found)) > 1]
 
     def _on_text_indexes(self, command: str) -> None:
         for table in ("words", "fact_keys") if self._has_facts else ("words",):
@@ -126,8 +135,11 @@ class SqliteWriter:
             self._execute(f"PRAGMA busy_timeout = {usual}")
 
     def _remove(self, keys: Sequence[str]) -> None:
-        found = f"SELECT first_sentence, sentence_count, id FROM notes WHERE key {_AMONG} ORDER BY 1"
-        for first, count, row_id in self._execute(found, (json.dumps(keys),)).fetchall():
+        listing = f"SELECT first_sentence, sentence_count, id FROM notes WHERE key {_AMONG} ORDER BY 1"
+        if not (found := self._execute(listing, (json.dumps(keys),)).fetchall()):
+            return
+        ranges = []
+        for first, count, row_id in found:
             (stored,) = stored_notes(self._connection, "id = ?", row_id)
             # A contentless table forgets a row only when given its exact tokens again.
             self._connection.executemany(
@@ -135,10 +147,11 @@ class SqliteWriter:
                 enumerate(sentence_tokens(stored), first),
             )
             if self._has_facts:
-                remove_facts(self._connection, row_id, stored)
+                ranges.append(remove_facts(self._connection, row_id, stored))
             self._execute("DELETE FROM sentences WHERE id >= ? AND id < ?", (first, first + count))
-            self._execute("DELETE FROM bodies WHERE id = ?", (row_id,))
-            self._execute("DELETE FROM notes WHERE id = ?", (row_id,))
+        clear_runs(self._connection, ranges)
+        for table in ("bodies", "notes"):
+            self._execute(f"DELETE FROM {table} WHERE id {_AMONG}", (json.dumps([row[2] for row in found]),))
 
     def _add(self, notes: Sequence[PreparedNote]) -> None:
         first = last_id(self._connection, "sentences") + 1

@@ -48,4 +48,4 @@ def test_the_word_lists_behind_stored_facts_belong_to_the_index_format():
     for folder in ("indexer/facts/findings/words/data", "terminology/measurements/data"):
         for path in sorted((package / folder).iterdir()):
             digest.update(path.read_text("utf-8").encode())
-    assert (INDEX_FORMAT, digest.hexdigest()[:16]) == (2, "177e2d1fad1b8a6f")
+    assert (INDEX_FORMAT, digest.hexdigest()[:16]) == (3, "177e2d1fad1b8a6f")
