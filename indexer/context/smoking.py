@@ -50,7 +50,17 @@ _STATUS = {
 _LISTS = read_wording("smoking")
 _ASKED = {SmokingStatus(name): any_of(patterns) for name, patterns in _LISTS.pop("asked").items()}
 _WORDS = {name: any_of(patterns) for name, patterns in _LISTS.items()}
-_HINT = re.compile("smok|tob|cig|pack|pk|p?[pc]pd|roll|nicot")  # much quicker than the whole list
+_HINTS = (
+    "smok",
+    "tob",
+    "cig",
+    "pack",
+    "pk",
+    "ppd",
+    "cpd",
+    "roll",
+    "nicot",
+)  # much quicker than the whole list
 _CLAUSE_END = re.compile(r"[;,]|\b(?:but|and|however|although)\b", re.IGNORECASE)
 _ANOTHER_LABEL = re.compile(r"(?!quit)[a-z /]{1,30}:", re.IGNORECASE)
 _UNANSWERED = re.compile(r"[a-z ]{0,20}[:?]", re.IGNORECASE)
@@ -70,7 +80,8 @@ def find_smoking(text: str, sentences: Sequence[Sentence], scopes: Sequence[Scop
 
     A history that does not say whether it goes on ("30 pack-years") gives none.
     """
-    mentions = list(_mentions(text, sentences))
+    if not (mentions := list(_mentions(text, sentences))):
+        return []
     axes = axes_at([start for _, start, _ in mentions], scopes)
     found: dict[tuple[int, _Evidence], tuple[int, int]] = {}
     for (number, start, end), own in zip(mentions, axes, strict=True):
@@ -87,10 +98,12 @@ def find_smoking(text: str, sentences: Sequence[Sentence], scopes: Sequence[Scop
 
 
 def _mentions(text: str, sentences: Sequence[Sentence]) -> Iterator[tuple[int, int, int]]:
-    for number, (start, end, _) in enumerate(sentences):
-        if _HINT.search(text[start:end].lower()):
+    hints = list(filter(text.lower().__contains__, _HINTS))
+    for number, (start, end, _) in enumerate(sentences if hints else ()):
+        is_hinted = any(map(text[start:end].lower().__contains__, hints))
+        if is_hinted and (matches := list(_WORDS["tobacco"].finditer(text, start, end))):
             others = [match.span() for match in _WORDS["other_things"].finditer(text, start, end)]
-            for match in _WORDS["tobacco"].finditer(text, start, end):
+            for match in matches:
                 before = bisect_right(others, (match.start(), len(text)))
                 if not (before and match.start() < others[before - 1][1]):
                     yield number, *match.span()

@@ -164,11 +164,10 @@ class Tagger:
         return _Reading(layout, stretches, rows)
 
 
-def _by_rows(splitter: Splitter, rows: Sequence[Row], text: str) -> Iterator[int]:
+def _by_rows(splitter: Splitter, rows: Sequence[Row], text: str) -> list[int]:
     """A splitter that makes one sentence of each row of a table, or of a list of drugs."""
-    yield from dosed_lines(text)
-    yield from (cut for cut in splitter(text) if not _row_at(rows, cut))
-    yield from (edge for row in rows for edge in (row.start, row.end))
+    cuts = [cut for cut in splitter(text) if not _row_at(rows, cut)] if rows else splitter(text)
+    return [*dosed_lines(text), *cuts, *(edge for row in rows for edge in (row.start, row.end))]
 
 
 def _row_at(rows: Sequence[Row], offset: int) -> Row | None:

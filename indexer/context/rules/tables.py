@@ -10,7 +10,7 @@ from chartsift.indexer.text.tags import Axis, Scope
 _LISTS = read_wording("tables")
 _HEADERS = {name: any_of(patterns) for name, patterns in _LISTS["headers"].items()}
 _CELLS = {name: re.compile("|".join(patterns), re.IGNORECASE) for name, patterns in _LISTS["cells"].items()}
-_LINE = re.compile(r"^[^\r\n]{1,400}(?=\r?$)", re.MULTILINE)
+_LINE = re.compile(r"^[^\r\n]{1,400}+(?=\r?$)", re.MULTILINE)
 _DELIMITED = {mark: re.compile(rf"(?:^|(?<=[{mark}]))[^{mark}]*") for mark in "|\t"}
 _ALIGNED = re.compile(r"\S+(?: \S+)*")
 _LEADER = re.compile(r"[._…] ?[._…] ?[._…] *([A-Za-z]{1,8})$")  # "Asthma ....... N"
@@ -18,6 +18,7 @@ _LEADERS = re.compile(r"[._…]{3} *[A-Za-z]")
 _RULE = re.compile(r"[-=+|:_ \t]+")
 _IN_HEADERS = int(Axis.NEGATED | Axis.OTHER_PERSON | Axis.ENDED | Axis.ALLERGY | Axis.REACTION)
 _LONGEST_HEADER = 30  # characters in a cell
+_LONG_CELL = re.compile(rf"\S(?: ?\S){{{_LONGEST_HEADER}}}")
 
 
 class _Cell(NamedTuple):
@@ -46,8 +47,11 @@ def table_rows(text: str) -> Iterator[Row]:
     """
     header: list[_Cell] = []
     columns: dict[int, str] = {}
-    mark, reached = "", 0
-    for line in _LINE.finditer(text):
+    mark, reached, end = "", 0, -1
+    for whole in text.split("\n"):
+        start, end = end + 1, end + 1 + len(whole)
+        if not ((columns or _may_start_rows(whole)) and (line := _LINE.match(text, start))):
+            continue
         written = line[0].strip()
         own_mark = "|" if "|" in written else "\t" if "\t" in line[0] else " " if "  " in written else ""
         follows = bool(columns) and line.start() - reached <= len("\r\n")
@@ -65,6 +69,14 @@ def table_rows(text: str) -> Iterator[Row]:
             header, columns, mark = cells, _columns(cells), own_mark
             if columns:
                 yield Row(*line.span(), [], _IN_HEADERS)
+
+
+def _may_start_rows(line: str) -> bool:
+    """Whether it could be a header or a form's line. Prose is ruled out quickly."""
+    if "|" in line or "\t" in line or ("  " in line and not _LONG_CELL.search(line)):
+        return True
+    written = line.rstrip()
+    return written[-1:].isalpha() and bool(_LEADER.search(written[-_LONGEST_HEADER:]))
 
 
 def _answered_row(line: re.Match[str]) -> Row | None:
