@@ -1,11 +1,10 @@
 """Concepts whose name is spread out or reworded: "high palate" in "the palate is high-arched"."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from collections.abc import Set as AbstractSet
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import lru_cache
-from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from operator import attrgetter, itemgetter
+from typing import Final, TypeVar
 
 from chartsift.core.memo import Memo
 from chartsift.indexer.facts.findings.words import keys
@@ -34,6 +33,7 @@ from chartsift.indexer.facts.findings.words.lexicon import (
     stems_for,
 )
 from chartsift.indexer.facts.findings.words.sites import SITE_WORDS, SITES_BY_KEY, SiteMatch, find_sites
+from chartsift.indexer.facts.findings.words.token import Token
 from chartsift.terminology.concepts import Concept, ConceptType
 from chartsift.terminology.terminology import Terminology
 
@@ -44,6 +44,7 @@ _DIRECTIONS = dict.fromkeys(root_set(["increased", "raised", "high"]), roots_of(
     "low": roots_of("decreased")[0]
 }
 """In a name, words for too much are one word, and so are those for too little."""
+_DIRECTED: Final = frozenset(_DIRECTIONS)
 _WITH_DIRECTION = frozenset([*_DIRECTIONS, *_DIRECTIONS.values()])
 _IN_PHRASES = frozenset(stem for phrases in PHRASES.values() for stems, _ in phrases for stem in stems)
 _SITE_KEYS = frozenset(SITES_BY_KEY)
@@ -51,26 +52,41 @@ _DROPPED = SKIP | ARTICLE | OF | IN | TO
 _TYPES = (ConceptType.DISEASE, ConceptType.FINDING, ConceptType.PROCEDURE, ConceptType.DEVICE)
 
 
-class SpreadName(NamedTuple):
+@dataclass(slots=True)
+class SpreadName:
     concept: Concept
     elements: frozenset[str]
     """Its roots, with a site's key in place of the site's words."""
-
-
-class _Entry(NamedTuple):
-    """The order of its fields sorts the longest first."""
-
-    minus_length: int
-    key: str
-    in_order: tuple[str, ...]
-    elements: frozenset[str]
+    needs: frozenset[str]
+    """The elements, and the mark of a shape if it is one."""
     is_exact: bool
     """Whether a part of its site will not do."""
+    order: tuple[int, str, list[str]]
+    """Sorts the longest first."""
 
 
-def elements_of(roots: Sequence[str], sites: Iterable[SiteMatch]) -> list[str]:
+class _Pairs:
+    """The names that may start with one element, by one other element of theirs."""
+
+    __slots__ = ("alone", "others", "read", "unread")
+
+    def __init__(self, alone: list[SpreadName], unread: dict[str, list[str]]) -> None:
+        self.alone = alone
+        """Those that are not listed under another."""
+        self.others = frozenset(unread)
+        self.unread = unread
+        self.read: dict[str, list[SpreadName]] = {}
+
+
+_NO_PAIRS: Final = _Pairs([], {})
+_ORDER: Final = attrgetter("order")
+
+
+def elements_of(roots: list[str], sites: tuple[SiteMatch, ...]) -> list[str]:
     """For each word its root, or the key of the site that it helps to name."""
-    elements = list(map(_DIRECTIONS.get, roots, roots))
+    elements = (
+        roots.copy() if _DIRECTED.isdisjoint(roots) else [_DIRECTIONS.get(root, root) for root in roots]
+    )
     for site, positions in sites:
         for position in positions:
             elements[position] = site.key
@@ -103,10 +119,9 @@ class NameIndex:
 
     def __init__(self, terminology: Terminology) -> None:
         self._terminology = terminology
-        self._entries = Memo(self._read_name)
+        self._names = Memo(self._read_name)
         self._by_first_stem = Memo(self._sort_names)
         self._by_element = Memo(self._gather)
-        self._spread_name = lru_cache(maxsize=10_000)(self._as_spread_name)
         self.broader = lru_cache(maxsize=5_000)(self._broader)
 
     def _broader(self, found: tuple[str, ...]) -> frozenset[str]:
@@ -115,44 +130,56 @@ class NameIndex:
             key for key in found if any(key in self._terminology.ancestors(other) for other in found)
         )
 
-    def find(self, elements: AbstractSet[str]) -> tuple[SpreadName, ...]:
+    def find(self, elements: set[str]) -> list[SpreadName]:
         """The names that the elements hold, the longest first. A site stands for all that it is part of."""
-        wider = set(elements)
-        for key in _SITE_KEYS.intersection(elements):
-            wider |= SITES_BY_KEY[key].keys_of_wholes
-        found = set()
+        wider = elements
+        if not _SITE_KEYS.isdisjoint(elements):
+            for key in _SITE_KEYS & elements:
+                wider = wider | SITES_BY_KEY[key].keys_of_wholes
+        found = []
         for element in wider:
-            if names := self._by_element[element]:
-                for listed in filter(None, map(names.get, wider)):
-                    for name in listed:
-                        entry = self._entries[name]
-                        if (
-                            entry
-                            and entry.elements <= (elements if entry.is_exact else wider)
-                            and element in entry.elements
-                        ):
-                            found.add(entry)
-        return tuple(filter(None, map(self._spread_name, sorted(found)))) if found else ()
+            pairs = self._by_element[element]
+            names = pairs.alone
+            if not pairs.others.isdisjoint(wider):
+                for other in pairs.others & wider:
+                    if other not in pairs.read:
+                        pairs.read[other] = self._names_with(element, pairs.unread[other])
+                    names = names + pairs.read[other]
+            for name in names:
+                if name.needs <= (elements if name.is_exact else wider):
+                    found.append(name)
+        if len(found) > 1:
+            found.sort(key=_ORDER)
+        return found
 
-    def _as_spread_name(self, entry: _Entry) -> SpreadName | None:
-        concept = self._terminology.concept(entry.key)
-        return SpreadName(concept, entry.elements - {keys.SHAPE}) if concept.type in _TYPES else None
+    def is_name(self, words: list[Token]) -> bool:
+        """Whether the terminology has a name with just these words."""
+        roots = [token.root for token in words]
+        elements = set(elements_of(roots, find_sites(roots)))
+        return elements in [name.elements for name in self.find(elements)]
 
-    def _gather(self, element: str) -> dict[str, list[str]]:
-        """The names that may start with an element, by one other element of theirs."""
+    def _names_with(self, element: str, written: list[str]) -> list[SpreadName]:
+        """One for each set of elements of a concept, however many spellings it has."""
+        found = {}
+        for each in written:
+            if (name := self._names[each]) and element in name.needs:
+                found[name.concept.key, name.needs, name.is_exact] = name
+        return list(found.values())
+
+    def _gather(self, element: str) -> _Pairs:
         roots = (
             SITES_BY_KEY[element].words
             if element in SITES_BY_KEY
             else (element, *(root for root, meant in _DIRECTIONS.items() if meant == element))
         )
-        names = defaultdict(list)
-        for stem in {stem for root in roots for stem in stems_for(root)}:
-            for name, other in self._by_first_stem[stem]:
+        names: dict[str, list[str]] = {}
+        for stem in {stem for root in roots for stem in stems_for(root, self._terminology.starts_a_name)}:
+            for written, other in self._by_first_stem[stem]:
+                if not other and (name := self._names[written]) and element in name.needs:
+                    other = max(name.elements - {element}, default=element)
                 if other:
-                    names[other].append(name)
-                elif (entry := self._entries[name]) and element in entry.elements:
-                    names[max(entry.elements - {element, keys.SHAPE}, default=element)].append(name)
-        return dict(names)
+                    names.setdefault(other, []).append(written)
+        return _Pairs(self._names_with(element, names.pop(element, [])), names) if names else _NO_PAIRS
 
     def _sort_names(self, first: str) -> list[tuple[str, str]]:
         """Each with the element of a later word, if one is known without reading the name."""
@@ -162,8 +189,11 @@ class NameIndex:
             if key and name.count(" ") < _LONGEST_NAME
         ]
 
-    def _read_name(self, name: str) -> _Entry | None:
+    def _read_name(self, name: str) -> SpreadName | None:
         stems = name.split()
+        concept = self._terminology.concept(self._terminology.names_starting(stems[0])[name])
+        if concept.type not in _TYPES:
+            return None
         read = [word for _, _, reading in read_stems(stems) for word in reading]
         words = [("a", NOUN) if word[0] == "a" else word for word in read]  # as in "hepatitis A"
         words = [word for word in words if not word[1] & _DROPPED]
@@ -174,11 +204,9 @@ class NameIndex:
             return None
         roots = [root for root, _ in words]
         elements, shape = frozenset(elements_of(roots, find_sites(roots))), is_shape(words)
-        length = len(elements)
-        if shape:
-            elements |= {keys.SHAPE}
-        key = self._terminology.names_starting(stems[0])[name]
-        return _Entry(-length, key, tuple(sorted(elements)), elements, shape or not WHOLES.isdisjoint(roots))
+        needs = elements | {keys.SHAPE} if shape else elements
+        is_exact = shape or not WHOLES.isdisjoint(roots)
+        return SpreadName(concept, elements, needs, is_exact, (-len(elements), concept.key, sorted(needs)))
 
 
 def _has_role(words: list[tuple[str, int]], roles: int) -> bool:

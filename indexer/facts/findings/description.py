@@ -1,10 +1,9 @@
 """What a group of words describes: its side, sites and concepts, and the keys that say so."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Final
 
 from chartsift.indexer.facts.findings.concepts import NameIndex, SpreadName, elements_of
 from chartsift.indexer.facts.findings.places import Placed
@@ -21,24 +20,35 @@ from chartsift.indexer.facts.findings.words.lexicon import (
     SIDE,
     SITE,
     WORDS,
-    roots_of,
 )
-from chartsift.indexer.facts.findings.words.lists import pairs_of, sections_of
 from chartsift.indexer.facts.findings.words.other_things import (
     ANY_SITE,
-    WATCHED,
     Inside,
     inside_names,
     marked,
 )
-from chartsift.indexer.facts.findings.words.sites import SITES, SITES_BY_KEY, Site, SiteMatch, sites_of
-from chartsift.indexer.facts.findings.words.token import Token, roles_of
+from chartsift.indexer.facts.findings.words.sites import (
+    CHEST_WORDS,
+    OUTSIDE_WORDS,
+    SITES,
+    SITES_BY_KEY,
+    Site,
+    SiteMatch,
+)
+from chartsift.indexer.facts.findings.words.token import (
+    IN_CHEST,
+    MAY_BE_OTHER,
+    NAMES_SHAPE,
+    NAMES_SIDE,
+    OUTSIDE_ORGAN,
+    Token,
+    roles_of,
+)
 from chartsift.terminology.concepts import Concept
 
-CHEST_WORDS = {roots_of(word)[0]: SITES[site] for site, word in pairs_of(sections_of("reports.txt")["chest"])}
-_OUTSIDE = {roots_of(word)[0]: SITES[site] for site, word in pairs_of(sections_of("reports.txt")["outside"])}
 _CHEST, _LUNG, _PLEURA = SITES["chest"], SITES["lung"], SITES["pleura"]
-_CHEST_ROOTS, _SIDES = frozenset(CHEST_WORDS), frozenset(keys.SIDE_KEYS)
+_SIDES: Final = frozenset(keys.SIDE_KEYS)
+_MAY_BE_NAMED: Final = CORE | GRADE
 _PLURAL_ENDINGS = ("s", "ae", "feet", "hila", "bronchi")
 _SINGULAR_ENDINGS = ("us", "is", "ss", "lens", "achilles", "biceps", "os")
 
@@ -47,11 +57,12 @@ _SINGULAR_ENDINGS = ("us", "is", "ss", "lens", "achilles", "biceps", "os")
 class Name:
     concept: Concept
     tokens: tuple[Token, ...]
-    is_spread: bool = False
+    is_spread: bool
     """Reworded, or in another order."""
 
 
-class Description(NamedTuple):
+@dataclass(slots=True)
+class Description:
     tokens: list[Token]
     """The group's own words, and then those that it is lent."""
     head: Token
@@ -77,38 +88,58 @@ class Description(NamedTuple):
 def describe(
     placed: Placed, index: NameIndex, inside: Inside, in_chest: bool = False, is_term: bool = False
 ) -> Description:
-    tokens, count, head = placed
-    own = tokens[:count]
-    roots = [token.root for token in tokens]
-    sites = sites_of(tokens)
+    tokens, count, head, sites = placed
+    own = tokens if count == len(tokens) else tokens[:count]
+    roots, roles, traits, named = [], 0, 0, 0
+    for token in tokens:
+        roots.append(token.root)
+        roles |= token.role
+        traits |= token.traits
+        if token.names:
+            named += len(token.names)
     if is_term:
-        sites = tuple(match for match in sites if match.positions)
-    elif not _CHEST_ROOTS.isdisjoint(roots):
-        sites += _chest_site(roots, sites, len(own), in_chest)
+        sites = tuple([match for match in sites if match.positions])
+    elif traits & IN_CHEST:
+        sites += _chest_site(roots, sites, count, in_chest)
     side = ""
-    if sites or not _SIDES.isdisjoint(roots):
-        side = _side(tokens, sites, len(own) if roles_of(own) & CORE and not is_term else 0)
-    shapes = [] if SHAPES.isdisjoint(roots) else _shape_words(tokens, len(own))
-    elements = elements_of(roots, sites)
-    present = set(elements)
-    for match in sites:
-        present.add(match.site.key)
-    for root in _OUTSIDE.keys() & roots if sites else ():
-        if within_organ := present & {part.key for part in _OUTSIDE[root].with_parts}:
-            present = present - within_organ | {parent.key for parent in _OUTSIDE[root].parents}
-    if side == "bilateral":
-        present |= _SIDES
-    if shapes:
-        present.add(keys.SHAPE)
-    names = _written_names(own, sites)
-    within = inside_names(own, bool(sites)) if names or not WATCHED.isdisjoint(roots) else {}
+    if sites or traits & NAMES_SIDE:
+        side = _side(tokens, sites, count if roles & CORE and not is_term else 0)
+    shapes = _shape_words(tokens, count) if traits & NAMES_SHAPE else []
+    names = _written_names(own, sites) if named else []
+    within = inside_names(own, bool(sites)) if traits & MAY_BE_OTHER or (names and named > 1) else {}
     if inside:
         within.update({token: inside[token] for token in own if token in inside})
-    if roles_of(tokens) & (CORE | GRADE) and (spread := index.find(present)):
-        names += _spread_names(tokens, elements, spread, names, is_term)
+    if roles & _MAY_BE_NAMED:
+        elements = elements_of(roots, sites)
+        present = set(elements)
+        if sites or side or shapes:
+            _add_place(present, sites, side, bool(shapes), roots if traits & OUTSIDE_ORGAN else [])
+        if spread := index.find(present):
+            _add_spread_names(names, tokens, elements, spread, is_term)
     if len(names) > 1:
-        names.sort(key=lambda name: -len(name.tokens))
+        names.sort(key=_length, reverse=True)
     return Description(tokens, head, side, sites, names, within, shapes)
+
+
+def _length(name: Name) -> int:
+    return len(name.tokens)
+
+
+def _add_place(
+    present: set[str], sites: tuple[SiteMatch, ...], side: str, is_shape: bool, roots: list[str]
+) -> None:
+    """`roots` may put the finding outside an organ."""
+    for site, _ in sites:
+        present.add(site.key)
+    for root in roots:
+        organ = OUTSIDE_WORDS.get(root)
+        if organ and (within_organ := present & {part.key for part in organ.with_parts}):
+            present -= within_organ
+            present |= {parent.key for parent in organ.parents}
+    if side == "bilateral":
+        present |= _SIDES
+    if is_shape:
+        present.add(keys.SHAPE)
 
 
 def _chest_site(
@@ -127,9 +158,14 @@ def _chest_site(
 
 def _side(tokens: list[Token], sites: tuple[SiteMatch, ...], own: int) -> str:
     """Without a word for it, "pain in the knees" is bilateral. A label in the plural says nothing."""
-    sides = {token.root for token in tokens if token.role == SIDE}
-    if sides:
-        return sides.pop() if len(sides) == 1 else "bilateral"
+    side = ""
+    for token in tokens:
+        if token.role == SIDE:
+            if side and side != token.root:
+                return "bilateral"
+            side = token.root
+    if side:
+        return side
     for site, positions in sites:
         if site.is_paired and positions and max(positions) < own:
             word = tokens[max(positions)].folded
@@ -143,8 +179,10 @@ def _written_names(own: list[Token], sites: tuple[SiteMatch, ...]) -> list[Name]
     names = []
     for token in own:
         for name in token.names:
-            if not name.before or all(map(own.__contains__, name.before)):
-                names.append(Name(name.concept, (*name.before, token)))
+            if not name.before:
+                names.append(Name(name.concept, (token,), False))
+            elif all(map(own.__contains__, name.before)):
+                names.append(Name(name.concept, (*name.before, token), False))
     for _, positions in sites:
         if names and len(positions) > 1:
             words = {own[at] for at in positions if at < len(own)}
@@ -152,84 +190,72 @@ def _written_names(own: list[Token], sites: tuple[SiteMatch, ...]) -> list[Name]
     return names
 
 
-def _spread_names(
-    tokens: list[Token], elements: list[str], spread: Sequence[SpreadName], written: list[Name], exact: bool
-) -> list[Name]:
+def _add_spread_names(
+    names: list[Name], tokens: list[Token], elements: list[str], spread: list[SpreadName], exact: bool
+) -> None:
     """With `exact`, a site does not stand for what it is part of."""
-    found, known = [], {name.concept.key for name in written}
-    for concept, parts in spread:
-        if concept.key in known or (exact and not parts.issubset(elements)):
+    known = set()
+    for name in names:
+        known.add(name.concept.key)
+    for each in spread:
+        parts = each.elements
+        if each.concept.key in known or (exact and not parts.issubset(elements)):
             continue
-        words = tuple(
-            token
-            for token, element in zip(tokens, elements, strict=True)
-            if element in parts
-            or (element in SITES_BY_KEY and not parts.isdisjoint(SITES_BY_KEY[element].keys_of_wholes))
-        )
-        if words and not _describes_another(words, tokens):
-            known.add(concept.key)
-            found.append(Name(concept, words, True))
-    return found
+        words = []
+        for at, element in enumerate(elements):
+            if element in parts or (
+                element in SITES_BY_KEY and not parts.isdisjoint(SITES_BY_KEY[element].keys_of_wholes)
+            ):
+                words.append(tokens[at])
+        if words and (len(words) == len(tokens) or not _describes_another(words, tokens)):
+            known.add(each.concept.key)
+            names.append(Name(each.concept, tuple(words), True))
 
 
-def _describes_another(words: tuple[Token, ...], tokens: list[Token]) -> bool:
+def _describes_another(words: list[Token], tokens: list[Token]) -> bool:
     """As "internal" does in "hernia at the internal ring", and "thin" in "thin liquids"."""
-    for token, after, third in zip(tokens, tokens[1:], [*tokens[2:], None], strict=False):
-        is_apart = len(words) > 1 and third is not None and third.start - after.end > 2
-        is_later = token is not words[0] or is_apart or (len(words) == 1 and token.root in SHAPES)
-        if (
-            is_later
-            and token.role & (ADJECTIVE | PART)
-            and after.role == NOUN
-            and token in words
-            and after not in words
-        ):
-            return 0 <= after.start - token.end < 2
+    for at in range(len(tokens) - 1):
+        token, after = tokens[at], tokens[at + 1]
+        if after.role == NOUN and token.role & (ADJECTIVE | PART) and token in words and after not in words:
+            is_apart = len(words) > 1 and at + 2 < len(tokens) and tokens[at + 2].start - after.end > 2
+            if token is not words[0] or is_apart or (len(words) == 1 and token.root in SHAPES):
+                return 0 <= after.start - token.end < 2
     return False
 
 
 def _shape_words(tokens: list[Token], own: int) -> list[int]:
-    found = [at for at, token in enumerate(tokens) if token.root in SHAPES and token.role != LESION]
-    if found and not any(token.role & SITE for token in tokens[:own]):
+    found = []
+    for at, token in enumerate(tokens):
+        if token.role == LESION or (token.role == NOUN and not token.traits & NAMES_SHAPE):
+            return []
+        if token.traits & NAMES_SHAPE:
+            found.append(at)
+    if not roles_of(tokens[:own]) & SITE:
         # With only a label's site, "small postvoid residual" is no small kidney.
         core = [token for token in tokens[:own] if token.role & (CORE | GRADE)]
         if any(
             token.root not in SHAPES and token.start - before.end < 2 for before, token in pairwise(core[-2:])
         ):
             return []
-    return (
-        found
-        if found
-        and not any(
-            token.role == LESION or (token.role == NOUN and token.root not in SHAPES) for token in tokens
-        )
-        else []
-    )
-
-
-def spacing(tokens: list[Token], own: int) -> list[object]:
-    """All that `describe` takes from the offsets of words, if none of them may name another thing."""
-    found: list[object] = []
-    last = len(tokens) - 1
-    for at, token in enumerate(tokens):
-        if token.root in SHAPES:
-            found.append(bool(_shape_words(tokens, own)))
-        if token.role & (ADJECTIVE | PART) and at < last and (after := tokens[at + 1]).role == NOUN:
-            found += 0 <= after.start - token.end < 2, at + 1 < last and tokens[at + 2].start - after.end > 2
     return found
 
 
-def word_keys(description: Description) -> list[tuple[str, ...]]:
+def word_keys(description: Description, head: Token) -> list[tuple[str, ...]]:
     """The keys of each token, without those of concepts."""
     tokens = description.tokens
-    found = [(*keys.SIDE_KEYS[t.root], *t.keys) if t.role == SIDE else (t.root, *t.keys) for t in tokens]
-    for token, others in description.inside.items():
-        found[tokens.index(token)] = tuple(marked(key, others) for key in found[tokens.index(token)])
+    found: list[tuple[str, ...]] = []
+    for token in tokens:
+        own = keys.SIDE_KEYS[token.root] if token.role == SIDE else (token.root,)
+        found.append(own + token.keys if token.keys else own)
+    if description.inside:
+        for token, others in description.inside.items():
+            at = tokens.index(token)
+            found[at] = tuple([marked(key, others) for key in found[at]])
     for site, positions in description.sites:
         for at in positions:
-            found[at] = (*_in_site(tokens[at].root, site), site.key, *found[at][1:])
+            found[at] = _in_site(tokens[at].root, site) + found[at][1:]
         if not positions:
-            found[tokens.index(description.head)] += (site.key,)
+            found[tokens.index(head)] += (site.key,)
     for at in description.shapes:
         found[at] += (keys.SHAPE,)
     if description.side == "bilateral" and not any(token.root == "bilateral" for token in tokens):
@@ -241,8 +267,8 @@ def word_keys(description: Description) -> list[tuple[str, ...]]:
 
 @cache
 def _in_site(root: str, site: Site) -> tuple[str, ...]:
-    """The key of a word in a site's name: the "neck" of "femoral neck" is no neck, nor is a "cystic duct" a cyst."""
+    """The keys of a word in a site's name: the "neck" of "femoral neck" is no neck, nor is a "cystic duct" a cyst."""
     role = WORDS[root][0][1]
     if role == SITE and any(whole.key == keys.site((root,)) for whole in site.wholes):
-        return ()
-    return (root,) if role & (PART | NOUN) else (keys.inside(root),)
+        return (site.key,)
+    return root if role & (PART | NOUN) else keys.inside(root), site.key

@@ -1,12 +1,13 @@
 """The findings of a note."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import compress
+from typing import Final
 
-from chartsift.indexer.facts.abbreviations import ResolvedAbbreviation, resolve_abbreviations
-from chartsift.indexer.facts.findings.concepts import name_index
+from chartsift.indexer.facts.abbreviations import resolve_abbreviations
+from chartsift.indexer.facts.findings.concepts import NameIndex, name_index
 from chartsift.indexer.facts.findings.contexts import SentenceFindings
-from chartsift.indexer.facts.findings.description import CHEST_WORDS
 from chartsift.indexer.facts.findings.grouping.records import Group
 from chartsift.indexer.facts.findings.labels import FOCAL, surroundings
 from chartsift.indexer.facts.findings.records import Finding
@@ -14,70 +15,71 @@ from chartsift.indexer.facts.findings.statements import REPORTS, Statement, read
 from chartsift.indexer.facts.findings.words import keys
 from chartsift.indexer.facts.findings.words.lexicon import CORE, LESION, LIGHT, NOUN, PART, PLACE, root_set
 from chartsift.indexer.facts.findings.words.lists import entries_of
-from chartsift.indexer.facts.findings.words.sites import SITES_BY_KEY, organs_of
+from chartsift.indexer.facts.findings.words.sites import CHEST_WORDS, SITES_BY_KEY, organs_of
 from chartsift.indexer.facts.findings.words.token import Token
+from chartsift.indexer.facts.findings.words.tokenizer import tokenizer
 from chartsift.indexer.text.sentences import Sentence
 from chartsift.indexer.text.tags import Scope, word_tags
 from chartsift.terminology.concepts import ConceptType
 from chartsift.terminology.terminology import Terminology
 
 _SYSTEMIC = root_set(entries_of(REPORTS["systemic"]))
+_PART_AND_LESION: Final = PART | LESION
 
 
 def find_findings(
     text: str, sentences: Sequence[Sentence], scopes: Sequence[Scope], terminology: Terminology
 ) -> list[Finding]:
     """In the order of their sentences. Every word that says something is in at least one."""
-    statements = [
-        read_statement(text[start:end], abbreviations, terminology)
-        for (start, end, _), abbreviations in zip(
-            sentences, _by_sentence(text, sentences, terminology), strict=True
-        )
-    ]
-    starts = [
-        sentence.start + token.start
-        for sentence, statement in zip(sentences, statements, strict=True)
-        for token in statement.tokens
-    ]
-    tags, index, found, done = word_tags(starts, scopes), name_index(terminology), [], 0
+    index = name_index(terminology)
+    statements = _statements(text, sentences, terminology, index)
+    _tag(statements, scopes)
+    found: list[Finding] = []
     for number, around in enumerate(surroundings(text, sentences, statements)):
-        start, statement = sentences[number].start, statements[number]
-        own_tags, done = tags[done : done + len(statement.tokens)], done + len(statement.tokens)
-        tagged = (
-            {t.start: tag for t, tag in zip(statement.tokens, own_tags, strict=True)} if any(own_tags) else {}
-        )
-        findings = SentenceFindings(number, start, tagged, index, around.inside, around.in_chest)
-        labels = [label.seen_from(start) for label in around.labels] if around.labels else []
-        own: list[Finding] = []
+        statement, labels, before = statements[number], around.labels, around.before
+        findings = SentenceFindings(number, index, around.inside, around.in_chest, found)
         for group in statement.groups:
-            if group.roles == LIGHT and not any(token.keys or token.names for token in group.tokens):
-                continue  # a term of such words as "patient" is searched as a phrase
+            if group.roles == LIGHT and _says_nothing(group):
+                continue
             settings = _labels_for(group, labels, around.is_loose) if labels else labels
-            if (
-                around.before
-                and group.roles & CORE
-                and _goes_on(statement, group, around.before.tokens, around.in_chest)
-            ):
-                settings = [around.before.seen_from(start), *settings]
-            own += findings.of(group, settings)
-        found += _with_both_sides(own) if len(own) > 1 else own
-    return found
+            if before and group.roles & CORE and _goes_on(statement, group, before.tokens, around.in_chest):
+                settings = [before.seen_from(sentences[number].start), *settings]
+            findings.add(group, settings)
+    return _with_both_sides(found)
 
 
-def _by_sentence(
-    text: str, sentences: Sequence[Sentence], terminology: Terminology
-) -> Iterator[tuple[ResolvedAbbreviation, ...]]:
-    """Each sentence's abbreviations, with offsets into it."""
-    waiting = resolve_abbreviations(text, terminology)[::-1]
+def _statements(
+    text: str, sentences: Sequence[Sentence], terminology: Terminology, index: NameIndex
+) -> list[Statement]:
+    waiting, reader = resolve_abbreviations(text, terminology)[::-1], tokenizer(terminology)
+    statements = []
     for start, end, _ in sentences:
-        own = []
+        abbreviations = []
         while waiting and waiting[-1].start < end:
-            first, last, senses, sure = waiting.pop()
-            own.append(ResolvedAbbreviation(first - start, min(last, end) - start, senses, sure))
-        yield tuple(own)
+            if (abbreviation := waiting.pop()).start >= start:
+                abbreviations.append(abbreviation)
+        statements.append(read_statement(text[start:end], start, abbreviations, reader, index))
+    return statements
 
 
-def _labels_for(group: Group, labels: list[Sequence[Token]], is_loose: bool) -> list[Sequence[Token]]:
+def _tag(statements: list[Statement], scopes: Sequence[Scope]) -> None:
+    tokens: list[Token] = []
+    for statement in statements:
+        tokens += statement.tokens
+    tags = word_tags([token.start for token in tokens], scopes)
+    for token, tag in zip(compress(tokens, tags), filter(None, tags), strict=True):
+        token.tag = tag
+
+
+def _says_nothing(group: Group) -> bool:
+    """A term of such words as "patient" is searched as a phrase."""
+    for token in group.tokens:  # noqa: SIM110 - a generator takes three times as long
+        if token.keys or token.names:
+            return False
+    return True
+
+
+def _labels_for(group: Group, labels: list[list[Token]], is_loose: bool) -> list[list[Token]]:
     """A label gives no site to a drug or a disease of the whole person, and a loose one none to any disease."""
     if group.roles & LESION:
         return labels
@@ -85,20 +87,28 @@ def _labels_for(group: Group, labels: list[Sequence[Token]], is_loose: bool) -> 
         return []
     if not group.roles & NOUN:
         return labels
-    nouns = [token for token in group.tokens if token.role == NOUN]
-    types = {name.concept.type for token in nouns for name in token.names}
-    if ConceptType.DRUG in types or any(noun.root in _SYSTEMIC for noun in nouns):
-        return []
-    return labels[1:] if is_loose and ConceptType.DISEASE in types else labels
+    kept = labels
+    for token in group.tokens:
+        if token.role == NOUN:
+            if token.root in _SYSTEMIC:
+                return []
+            for name in token.names:
+                if name.concept.type is ConceptType.DRUG:
+                    return []
+                if is_loose and name.concept.type is ConceptType.DISEASE:
+                    kept = labels[1:]
+    return kept
 
 
-def _goes_on(statement: Statement, group: Group, before: Sequence[Token], in_chest: bool) -> bool:
+def _goes_on(statement: Statement, group: Group, before: list[Token], in_chest: bool) -> bool:
     """Whether a finding is in the organ of the sentence before."""
-    roots = {token.root for token in group.tokens}
-    is_local = roots & FOCAL or (group.roles & PART and group.roles & LESION)
-    if not (is_local or statement.tokens[0].folded == "it") or (
-        in_chest and not roots.isdisjoint(CHEST_WORDS)
-    ):
+    is_local = group.roles & _PART_AND_LESION == _PART_AND_LESION or statement.tokens[0].folded == "it"
+    for token in group.tokens:
+        if in_chest and token.root in CHEST_WORDS:
+            return False
+        if token.root in FOCAL:
+            is_local = True
+    if not is_local:
         return False
     if any(name.concept.type is ConceptType.DEVICE for token in group.tokens for name in token.names):
         return False
@@ -108,18 +118,19 @@ def _goes_on(statement: Statement, group: Group, before: Sequence[Token], in_che
 
 def _with_both_sides(findings: list[Finding]) -> list[Finding]:
     """A "small left and large right effusion" is a bilateral one."""
-    sided = [finding for finding in findings if finding.side in ("left", "right")]
-    if len(sided) < 2:
-        return findings
-    sides = defaultdict(set)
-    for finding in sided:
-        sides[_likeness(finding)].add(finding.side)
-    if not any(len(each) > 1 for each in sides.values()):
-        return findings
-    return [
-        _with_key(finding) if finding.side and len(sides.get(_likeness(finding), ())) > 1 else finding
-        for finding in findings
-    ]
+    sided = defaultdict(list)
+    for at, finding in enumerate(findings):
+        if finding.side:
+            sided[finding.sentence].append(at)
+    for positions in sided.values():
+        if len(positions) > 1 and {findings[at].side for at in positions} >= {"left", "right"}:
+            sides, likenesses = defaultdict(set), {at: _likeness(findings[at]) for at in positions}
+            for at, likeness in likenesses.items():
+                sides[likeness].add(findings[at].side)
+            for at, likeness in likenesses.items():
+                if sides[likeness] >= {"left", "right"}:
+                    findings[at] = _with_key(findings[at])
+    return findings
 
 
 def _likeness(finding: Finding) -> tuple[object, ...]:

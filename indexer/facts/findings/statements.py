@@ -1,11 +1,11 @@
 """One sentence, read as far as it can be without the rest of its note."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
+from typing import Final
 
 from chartsift.indexer.facts.abbreviations import ResolvedAbbreviation
-from chartsift.indexer.facts.findings.concepts import elements_of, name_index
+from chartsift.indexer.facts.findings.concepts import NameIndex
 from chartsift.indexer.facts.findings.grouping.groups import group_tokens
 from chartsift.indexer.facts.findings.grouping.records import Group
 from chartsift.indexer.facts.findings.words.lexicon import (
@@ -23,76 +23,72 @@ from chartsift.indexer.facts.findings.words.lexicon import (
 )
 from chartsift.indexer.facts.findings.words.lists import entries_of, sections_of
 from chartsift.indexer.facts.findings.words.other_things import Inside, conditions_in, objects_of_other_things
-from chartsift.indexer.facts.findings.words.sites import Site, find_sites, organs_of, sites_of
-from chartsift.indexer.facts.findings.words.token import Token, roles_of
-from chartsift.indexer.facts.findings.words.tokenizer import tokenizer
-from chartsift.terminology.terminology import Terminology
+from chartsift.indexer.facts.findings.words.sites import Site, organs_of, sites_of
+from chartsift.indexer.facts.findings.words.token import NAMES_SITE, TAKES_OBJECT, Token, roles_of, with_role
+from chartsift.indexer.facts.findings.words.tokenizer import Tokenizer
 
 REPORTS = sections_of("reports.txt")
 EXAMINATIONS, SPECIMENS = (root_set(entries_of(REPORTS[name])) for name in ("examinations", "specimens"))
 _SAMPLED = root_set("polyp mass lesion nodule tumor ulcer".split())
-_LONGEST_LABEL = 16
+_LONGEST_LABEL: Final = 16
+VERBS: Final = IS | SHOWS | MEANS
 
 
 @dataclass(slots=True, eq=False)
 class Statement:
     tokens: list[Token]
+    roles: int
     label: list[Token]
     """The words before its last leading colon, or all of them if they could be a label without one."""
     has_colon: bool
     names_place: bool
     """Whether the label only says where: "Left lobe:", "MRI knee", "Colon, polyp, biopsy:"."""
     groups: list[Group]
-    label_groups: int
-    """How many of the groups are the label's."""
+    is_only_label: bool
     inside: Inside
-    sites: list[Site] = field(default_factory=list)
-
-    @property
-    def is_only_label(self) -> bool:
-        return self.label_groups == len(self.groups)
+    sites: list[Site]
 
 
-@lru_cache(maxsize=2_000)
 def read_statement(
-    sentence: str, abbreviations: tuple[ResolvedAbbreviation, ...], terminology: Terminology
+    sentence: str,
+    offset: int,
+    abbreviations: Sequence[ResolvedAbbreviation],
+    tokenizer: Tokenizer,
+    index: NameIndex,
 ) -> Statement:
-    tokens = tokenizer(terminology).tokens(sentence, abbreviations)
-    roles = roles_of(tokens)
+    """`offset` is where the sentence starts in its note."""
+    tokens = tokenizer.tokens(sentence, abbreviations, offset)
+    roles = traits = 0
+    for token in tokens:
+        roles |= token.role
+        traits |= token.traits
     colon = _colon(tokens) if roles & COLON else None
-    before = tokens[:colon] if colon is not None else tokens
+    label: list[Token] = []
     # Without a colon only a line that has no full stop can be a label.
-    could_label = (colon is not None or sentence[-1] != ".") and len(before) <= _LONGEST_LABEL
-    label = (
-        [token for token in before if not token.role & LINK]
-        if could_label and not roles_of(before) & (IS | SHOWS | MEANS)
-        else []
-    )
+    if colon is not None or sentence[-1] != ".":
+        before = tokens[:colon]
+        if len(before) <= _LONGEST_LABEL and not roles_of(before) & VERBS:
+            label = with_role(before, ~LINK)
     names_place = bool(label) and _names_place(label)
     if names_place and colon is not None:
-        groups, label_groups = (
-            [Group(label, roles_of(label)), *group_words(tokens[colon + 1 :], terminology)],
-            1,
-        )
+        groups = [Group(label, roles_of(label)), *group_tokens(tokens[colon + 1 :], index.is_name)]
+        is_only_label = len(groups) == 1
     else:
-        groups = group_words(tokens, terminology)
-        label_groups = sum(group.tokens[0] in label for group in groups) if label else 0
-    statement = Statement(
-        tokens, label, colon is not None, names_place, groups, label_groups, objects_of_other_things(tokens)
+        groups, is_only_label = group_tokens(tokens, index.is_name), True
+        for group in groups:
+            if group.tokens[0] not in label:
+                is_only_label = False
+                break
+    sites = []
+    if traits & NAMES_SITE:
+        for group in groups:
+            group.sites = sites_of(group.tokens)
+            for site, _ in group.sites:
+                sites.append(site)
+    inside = objects_of_other_things(tokens) if traits & TAKES_OBJECT else {}
+    return Statement(
+        tokens, roles, label, colon is not None, names_place, groups, is_only_label, inside, sites
     )
-    for group in groups:
-        for match in sites_of(group.tokens):
-            statement.sites.append(match.site)
-    return statement
-
-
-def group_words(tokens: list[Token], terminology: Terminology) -> list[Group]:
-    def is_name(words: Sequence[Token]) -> bool:
-        roots = tuple(token.root for token in words)
-        elements = frozenset(elements_of(roots, find_sites(roots)))
-        return any(name.elements == elements for name in name_index(terminology).find(elements))
-
-    return group_tokens(tokens, is_name)
 
 
 def _colon(tokens: list[Token]) -> int | None:
@@ -100,7 +96,7 @@ def _colon(tokens: list[Token]) -> int | None:
     found = None
     for at, token in enumerate(tokens[: _LONGEST_LABEL + 1]):
         if token.role == COLON and at:
-            if found is not None and not _names_place([each for each in tokens[:at] if not each.role & LINK]):
+            if found is not None and not _names_place(with_role(tokens[:at], ~LINK)):
                 break
             if found is not None and (
                 roles_of(tokens[:found]) & (SIDE | SITE) and roles_of(tokens[found:at]) & CORE

@@ -9,10 +9,10 @@ from chartsift.indexer.facts.abbreviations import resolve_abbreviations
 from chartsift.indexer.facts.findings.clauses import Clause, TermWords
 from chartsift.indexer.facts.findings.concepts import name_index, without_optional
 from chartsift.indexer.facts.findings.description import describe
+from chartsift.indexer.facts.findings.grouping.groups import group_tokens
 from chartsift.indexer.facts.findings.grouping.records import Group
 from chartsift.indexer.facts.findings.places import with_place
 from chartsift.indexer.facts.findings.records import Alternative, Kind, Part, TermOptions, TermReading
-from chartsift.indexer.facts.findings.statements import group_words
 from chartsift.indexer.facts.findings.words import keys
 from chartsift.indexer.facts.findings.words.lexicon import (
     BREAK,
@@ -28,6 +28,7 @@ from chartsift.indexer.facts.findings.words.lexicon import (
     roots_of,
 )
 from chartsift.indexer.facts.findings.words.other_things import objects_of_other_things
+from chartsift.indexer.facts.findings.words.sites import sites_of
 from chartsift.indexer.facts.findings.words.token import Token, roles_of
 from chartsift.indexer.facts.findings.words.tokenizer import tokenizer
 from chartsift.terminology.concepts import Concept, name_key, short_key, stems_of
@@ -58,12 +59,11 @@ def _read_term(text: str, terminology: Terminology, options: TermOptions) -> Ter
         return TermReading(text, (), text, also_as_phrase=True)
     if not terminology.lookup(text):
         words = without_optional(words, lambda word: word.root)
-    whole = Group(words, roles_of(words))
-    description = describe(
-        with_place(whole), name_index(terminology), objects_of_other_things(tokens), is_term=True
-    )
+    whole, index = Group(words, roles_of(words)), name_index(terminology)
+    whole.sites = sites_of(words)
+    description = describe(with_place(whole, []), index, objects_of_other_things(tokens), is_term=True)
     term = TermWords(text, description, terminology, options)
-    groups, stems = group_words(tokens, terminology), stems_of(text)
+    groups, stems = group_tokens(tokens, index.is_name), stems_of(text)
     return replace(
         _TermReader(text, term, terminology, options).reading(),
         also_as_phrase=len(groups) > 1

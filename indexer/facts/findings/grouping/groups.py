@@ -3,20 +3,21 @@
 Each phrase starts a group, describes the groups before it, or repeats one of them with another place or grade.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import Final
 
-from chartsift.indexer.facts.findings.grouping.ellipsis import Ellipses, IsName
+from chartsift.indexer.facts.findings.grouping.ellipsis import IsName, complete
 from chartsift.indexer.facts.findings.grouping.phrases import (
     LISTED,
     LONGEST_LIST,
     MOST_WORDS,
     Phrase,
-    list_goes_on,
+    has_and,
     names_a_condition,
     phrases_of,
     rest_of_list,
 )
-from chartsift.indexer.facts.findings.grouping.records import Group
+from chartsift.indexer.facts.findings.grouping.records import NO_WORDS, Group
 from chartsift.indexer.facts.findings.words.lexicon import (
     ADJECTIVE,
     AND,
@@ -48,9 +49,13 @@ from chartsift.indexer.facts.findings.words.lexicon import (
 )
 from chartsift.indexer.facts.findings.words.neighbours import LETTERED
 from chartsift.indexer.facts.findings.words.sites import organs_of
-from chartsift.indexer.facts.findings.words.token import Token, roles_of
+from chartsift.indexer.facts.findings.words.token import Token, roles_of, with_role
 
-_PREPOSITION = OF | IN | TO
+_PREPOSITION: Final = OF | IN | TO
+_OPENS_CLAUSE: Final = BREAK | BUT
+_SHOWN: Final = SHOWS | WITH | THERE
+_PREDICATE: Final = IS | COLON
+_SAYS_SOMETHING: Final = CORE | PLACE
 _SINGULAR = frozenset(["is", "was", "appears", "remains", "seems", "looks", "becomes", "feels", "stays"])
 _CHANGES = root_set(
     "increase decrease change improvement loss reduction elevation rise drop difficulty".split()
@@ -62,23 +67,38 @@ _SPREAD = root_set(["metastasis"])
 
 
 def group_tokens(tokens: list[Token], is_name: IsName) -> list[Group]:
-    return _Grouper(list(phrases_of(tokens)), is_name).groups()
+    phrases = phrases_of(tokens)
+    if len(phrases) == 1:
+        return [Group(phrases[0].tokens, phrases[0].roles)]
+    return _Grouper(phrases, is_name).groups()
 
 
 class _Grouper:
+    __slots__ = (
+        "_described",
+        "_groups",
+        "_in_place",
+        "_is_name",
+        "_list",
+        "_object",
+        "_phrases",
+        "_subject",
+        "_subjects",
+    )
+
     def __init__(self, phrases: list[Phrase], is_name: IsName) -> None:
-        self._phrases, self._ellipses, self._is_name = phrases, Ellipses(phrases, is_name), is_name
+        self._phrases, self._is_name = phrases, is_name
         self._groups: list[Group] = []
         self._list: list[Group] = []
         """The groups of the list that is being read. A place or a predicate after it may describe them all."""
         self._described: list[Group] = []
         """Those that the last phrase went into."""
-        self._subject: Sequence[Token] = ()
+        self._subject = NO_WORDS
         self._subjects: list[list[Token]] = []
         """The words of each subject, while its predicates are being read."""
         self._in_place = False
         """Whether the last phrase was the object of a preposition."""
-        self._object: list[Token] = []
+        self._object = NO_WORDS
 
     def groups(self) -> list[Group]:
         for at, phrase in enumerate(self._phrases):
@@ -90,17 +110,17 @@ class _Grouper:
         links, last = phrase.links, self._list[-1] if self._list else None
         if links & BUT and self._subjects and not phrase.roles & (HEAD | PLACE):
             links = AND
-        if last is None or links & (BREAK | BUT):
+        if last is None or links & _OPENS_CLAUSE:
             self._open_clause(at, phrase)
         elif links & NEAR:
             self._read_landmark(phrase, last)
         elif links & MEANS and phrase.roles & (CORE | SITE) and not (links & IS and not phrase.roles & HEAD):
             self._start(at, phrase, last.place() or last.neighbour)
-        elif links & (SHOWS | WITH | THERE):
+        elif links & _SHOWN:
             self._read_shown(at, phrase, last)
         elif links & _PREPOSITION and not links & AND:
             self._read_object(at, phrase, last)
-        elif links & (IS | COLON):
+        elif links & _PREDICATE:
             self._read_predicate(at, phrase, last)
         elif links & (LISTED | MEANS):
             self._read_listed(at, phrase, last)
@@ -108,19 +128,21 @@ class _Grouper:
             self._start(at, phrase)
 
     def _open_clause(self, at: int, phrase: Phrase) -> None:
-        if phrase.links & (BUT | BREAK) != BUT:
-            self._subject = ()
+        if phrase.links & _OPENS_CLAUSE != BUT:
+            self._subject = NO_WORDS
         self._start(at, phrase)
         if phrase.links & IN and not phrase.roles & HEAD:
             self._subject = self._list[-1].place()  # "In the left kidney, a cyst"
 
-    def _start(self, at: int, phrase: Phrase, neighbour: Sequence[Token] = (), listed: bool = False) -> None:
+    def _start(
+        self, at: int, phrase: Phrase, neighbour: list[Token] = NO_WORDS, listed: bool = False
+    ) -> None:
         self._in_place, self._subjects = False, []
-        self._ellipses.complete(at, phrase, False)
-        group = Group(phrase.tokens, phrase.roles, (), neighbour, self._subject)
+        complete(self._phrases, at, False, self._is_name)
+        group = Group(phrase.tokens, phrase.roles, neighbour, self._subject)
         if phrase.roles == SIDE:  # "No stenosis of the right carotid. The left shows..."
             sided = (each for each in reversed(self._groups[-LONGEST_LIST:]) if each.roles & SIDE)
-            group.left_out = next((each.place() for each in sided), ())
+            group.left_out = next((each.place() for each in sided), NO_WORDS)
         self._groups.append(group)
         self._list = [*self._list[1 - LONGEST_LIST :], group] if listed else [group]
         self._described = [group]
@@ -128,7 +150,7 @@ class _Grouper:
     def _read_landmark(self, phrase: Phrase, last: Group) -> None:
         """A cyst behind the right knee is on the right. What follows the landmark is still of the cyst."""
         if not (last.roles & SIDE or phrase.roles & HEAD):
-            last.left_out = [token for token in phrase.tokens if token.role == SIDE]
+            last.left_out = with_role(phrase.tokens, SIDE)
         self._groups.append(Group(phrase.tokens, phrase.roles))
         if phrase.roles & HEAD:
             self._list = self._described = self._groups[-1:]
@@ -142,7 +164,7 @@ class _Grouper:
             self._describe(at, phrase)  # "with severe features", "with exertion"
         elif phrase.links & THERE:
             if last.roles & CORE:
-                self._subject = self._subject if last.subject else ()
+                self._subject = self._subject if last.subject else NO_WORDS
             elif place:
                 self._subject = place
             self._start(at, phrase)
@@ -154,11 +176,12 @@ class _Grouper:
             self._subject = place
             self._start(at, phrase)
         else:
-            self._start(at, phrase, (place or last.neighbour) if _are_alike(last, phrase) else ())
+            place = place or last.neighbour
+            self._start(at, phrase, place if place and _are_alike(last, phrase) else NO_WORDS)
 
     def _read_object(self, at: int, phrase: Phrase, last: Group) -> None:
         """As in "effusion at the left base" and "loss of appetite"."""
-        links, is_frame = phrase.links, not last.roles & (CORE | PLACE)
+        links, is_frame = phrase.links, not last.roles & _SAYS_SOMETHING
         if is_frame:
             self._in_place = False
         elif links & TO and last.roles & SITE and phrase.roles & SITE:
@@ -171,7 +194,7 @@ class _Grouper:
             return
         else:
             self._in_place = not phrase.names_a_condition()
-        self._ellipses.complete(at, phrase, self._in_place)
+        complete(self._phrases, at, self._in_place, self._is_name)
         self._object = phrase.tokens
         adds = phrase.roles & (SIDE | SITE) or phrase.roles & PART
         if self._in_place and adds and self._list != self._described and self._is_one_list(at):
@@ -191,16 +214,19 @@ class _Grouper:
 
     def _is_one_list(self, at: int) -> bool:
         """Commas alone part findings: "rash, swelling of the knee"."""
-        return any(phrase.links & AND for phrase in self._phrases[max(0, at - 3) : at])
+        return has_and(self._phrases[max(0, at - 3) : at])
 
     def _takes(self, last: Group, phrase: Phrase) -> bool:
         """Whether a noun after a preposition goes on describing the finding before it."""
-        if phrase.links & OF or any(token.root in _CHANGES for token in last.tokens):
+        if phrase.links & OF:
             return True
-        if any(
-            name.before and name.before[0] in last.tokens for token in phrase.tokens for name in token.names
-        ):
-            return True
+        for token in last.tokens:
+            if token.root in _CHANGES:
+                return True
+        for token in phrase.tokens:
+            for name in token.names:
+                if name.before and name.before[0] in last.tokens:
+                    return True
         return not phrase.names_a_condition() and bool(phrase.links & IN or phrase.roles & PLACE)
 
     def _read_predicate(self, at: int, phrase: Phrase, last: Group) -> None:
@@ -222,7 +248,7 @@ class _Grouper:
             self._subjects = [
                 group.tokens for group in self._described
             ]  # "involves the lobe and is hemorrhagic"
-        if not last.roles & (CORE | PLACE) or (phrase.links & AND and not self._subjects):
+        if not last.roles & _SAYS_SOMETHING or (phrase.links & AND and not self._subjects):
             self._start(at, phrase)
         elif is_new and last.roles & HEAD:
             self._start(at, phrase, last.place())
@@ -238,9 +264,10 @@ class _Grouper:
             self._describe(at, phrase)
 
     def _describe(self, at: int, phrase: Phrase) -> None:
-        if any(len(group.tokens) >= MOST_WORDS for group in self._described):
-            self._start(at, phrase)
-            return
+        for group in self._described:
+            if len(group.tokens) >= MOST_WORDS:
+                self._start(at, phrase)
+                return
         for group in self._described:
             group.add(phrase.tokens, phrase.roles)
 
@@ -270,7 +297,7 @@ class _Grouper:
         elif last.roles & CORE and (was_described or not roles & HEAD) and self._opens_clause(at):
             self._open_clause(at, phrase)
         else:
-            self._ellipses.complete(at, phrase, self._in_place)
+            complete(self._phrases, at, self._in_place, self._is_name)
             if not self._belongs_to_last(at, phrase, last):
                 self._add_to_list(at, phrase, last, was_described)
 
@@ -316,19 +343,22 @@ class _Grouper:
         if len(phrase.tokens[0].root) == 1 and phrase.tokens[0].role == NOUN:  # "hepatitis B and C"
             lettered = [token for token in last.tokens if token.root in LETTERED]
             phrase.tokens, phrase.roles = lettered + phrase.tokens, phrase.roles | roles_of(lettered)
-        shares = _are_alike(last, phrase) and not (
-            was_described or phrase.links & ARTICLE or phrase.roles & (GRADE | NUMBER)
+        in_list = (
+            not (was_described or phrase.links & ARTICLE or phrase.roles & (GRADE | NUMBER))
+            and (last.roles & PLACE or last.left_out or last.neighbour)
+            and (phrase.links & AND or has_and(rest_of_list(self._phrases, at)))
+            and _are_alike(last, phrase)
         )
-        in_list = shares and (phrase.links & AND or list_goes_on(self._phrases, at))
-        self._start(at, phrase, (last.place() or last.neighbour) if in_list else (), listed=not was_described)
+        self._start(
+            at, phrase, (last.place() or last.neighbour) if in_list else NO_WORDS, listed=not was_described
+        )
         group = self._list[-1]
         if group.roles & HEAD:
-            if _nouns(group) == _nouns(last)[-1:] and group.roles & (
-                SIDE | GRADE | PART
-            ):  # "stenosis of the right carotid and mild stenosis of the left"
+            # "stenosis of the right carotid and mild stenosis of the left"
+            if group.roles & (SIDE | GRADE | PART) and _nouns(group) == _nouns(last)[-1:]:
                 group.left_out = [token for token in last.place() if token.role != SIDE]
         elif group.roles == SITE and not last.roles & (LESION | ADJECTIVE):  # "the left tube and ovary"
-            group.left_out = [token for token in last.place() if token.role == SIDE]
+            group.left_out = with_role(last.place(), SIDE)
 
     def _qualify(self, at: int, phrase: Phrase, last: Group) -> bool:
         """A place or grade by itself completes the finding before it, or repeats it if that has its own."""
@@ -373,8 +403,10 @@ class _Grouper:
 
     def _opens_clause(self, at: int) -> bool:
         """Whether the phrase, or the list that it starts, is the subject of a verb."""
-        after = at + 1 + sum(1 for _ in rest_of_list(self._phrases, at))
-        if after == len(self._phrases) or not self._phrases[at].links & (COMMA | ARTICLE):
+        if not self._phrases[at].links & (COMMA | ARTICLE):
+            return False
+        after = at + 1 + len(rest_of_list(self._phrases, at))
+        if after == len(self._phrases):
             return False
         following = self._phrases[after]
         is_one = after == at + 1 or following.verb not in _SINGULAR

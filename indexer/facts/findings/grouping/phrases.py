@@ -1,13 +1,13 @@
 """A sentence cut at its links, into runs of words that surely belong together."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from typing import Final
 
 from chartsift.indexer.facts.findings.words.lexicon import (
     AND,
     ARTICLE,
     BREAK,
     BUT,
+    COLON,
     COMMA,
     CORE,
     GRADE,
@@ -17,33 +17,41 @@ from chartsift.indexer.facts.findings.words.lexicon import (
     LESION,
     LINK,
     NOUN,
+    OF,
     PLACE,
     SHOWS,
     SIDE,
     SITE,
     THERE,
+    TO,
 )
 from chartsift.indexer.facts.findings.words.token import Token, roles_of
 from chartsift.terminology.concepts import ConceptType
 
 # These keep the work on a sentence in step with its length.
-MOST_WORDS = 24
-LONGEST_LIST = 8
+MOST_WORDS: Final = 24
+LONGEST_LIST: Final = 8
 
-LISTED = AND | COMMA
+LISTED: Final = AND | COMMA
+_ENDS_LIST: Final = ~(LISTED | ARTICLE)
+_SIDE_OR_GRADE: Final = SIDE | GRADE
+_PLAIN_LINKS: Final = ARTICLE | AND | COMMA | OF | TO | COLON
+"""Links that are only added to those before them, unless they are "than" or "no"."""
 _DRUG = ConceptType.DRUG
 _CONDITIONS = (ConceptType.DISEASE, ConceptType.FINDING, ConceptType.DRUG, ConceptType.PROCEDURE)
 
 
-@dataclass(slots=True)
 class Phrase:
-    links: int
-    """All that stands between it and the phrase before."""
-    verb: str = ""
-    tokens: list[Token] = field(default_factory=list)
-    roles: int = 0
-    is_denied: bool = False
-    """As the last is in "the knee but not the hip"."""
+    __slots__ = ("is_denied", "links", "roles", "tokens", "verb")
+
+    def __init__(self, links: int, verb: str, tokens: list[Token], roles: int, is_denied: bool) -> None:
+        self.links = links
+        """All that stands between it and the phrase before."""
+        self.verb = verb
+        self.tokens = tokens
+        self.roles = roles
+        self.is_denied = is_denied
+        """As the last is in "the knee but not the hip"."""
 
     def add(self, tokens: list[Token]) -> None:
         self.tokens = self.tokens + tokens
@@ -53,7 +61,7 @@ class Phrase:
         return names_a_condition(self.tokens)
 
 
-def names_a_condition(tokens: Sequence[Token]) -> bool:
+def names_a_condition(tokens: list[Token]) -> bool:
     """Or a treatment: something that is a finding by itself."""
     for token in tokens:
         if token.role == LESION:
@@ -65,49 +73,62 @@ def names_a_condition(tokens: Sequence[Token]) -> bool:
     return False
 
 
-def phrases_of(tokens: list[Token]) -> Iterator[Phrase]:
-    phrase = Phrase(BREAK)
+def phrases_of(tokens: list[Token]) -> list[Phrase]:
+    phrase = Phrase(BREAK, "", [], 0, False)
+    phrases = [phrase]
     for at, token in enumerate(tokens):
         role = token.role
-        if phrase.tokens:
-            if role == ARTICLE and _has_verb_last(phrase, tokens, at):
-                # In "the mass compresses the ureter", the verb is a finding of the ureter.
-                if len(phrase.tokens) > 1 and roles_of(phrase.tokens[:-1]) & (HEAD | PLACE):
-                    yield Phrase(phrase.links, phrase.verb, phrase.tokens[:-1], roles_of(phrase.tokens[:-1]))
-                    phrase = Phrase(0, "", phrase.tokens[-1:], phrase.tokens[-1].role)
-                continue
-            if role & LINK or (phrase.roles & CORE and _starts_another(phrase, tokens, at)):
-                yield phrase
-                phrase = Phrase(0)
+        if role <= LINK:
+            if phrase.roles:
+                if role == ARTICLE and phrase.tokens[-1].role & CORE and _has_verb_last(phrase, tokens, at):
+                    # In "the mass compresses the ureter", the verb is a finding of the ureter.
+                    verb, before = phrase.tokens[-1], phrase.tokens[:-1]
+                    if roles_of(before) & (HEAD | PLACE):
+                        phrase.tokens, phrase.roles, phrase.is_denied = before, roles_of(before), False
+                        phrases.append(phrase := Phrase(0, "", [verb], verb.role, False))
+                    continue
+                phrases.append(phrase := Phrase(0, "", [], 0, False))
+            if role & _PLAIN_LINKS and token.folded != "than" and token.folded != "no":
+                phrase.links |= role
+            else:
+                _add_link(phrase, tokens, at)
+            continue
+        if phrase.roles:
+            if (
+                (token.names or role & _SIDE_OR_GRADE)
+                and phrase.roles & CORE
+                and _starts_another(phrase, tokens, at)
+            ):
+                phrases.append(phrase := Phrase(0, "", [], 0, False))
             elif len(phrase.tokens) >= MOST_WORDS:
-                yield phrase
-                phrase = Phrase(BREAK)
-        if role & LINK:
-            _add_link(phrase, tokens, at)
-        elif (
-            token.root == "not"
-            and not phrase.tokens
-            and phrase.links & (BUT | LISTED)
-            and _place_follows(tokens, at)
-        ):
-            phrase.links, phrase.is_denied = AND, True
-        else:
-            phrase.tokens.append(token)
+                phrases.append(phrase := Phrase(BREAK, "", [], 0, False))
             phrase.roles |= role
-    if phrase.tokens:
-        yield phrase
+        elif token.root == "not" and phrase.links & (BUT | LISTED) and _place_follows(tokens, at):
+            phrase.links, phrase.is_denied = AND, True
+            continue
+        else:
+            phrase.roles = role
+        phrase.tokens.append(token)
+    if not phrase.roles:
+        phrases.pop()
+    return phrases
 
 
-def rest_of_list(phrases: Sequence[Phrase], at: int) -> Iterator[Phrase]:
+def rest_of_list(phrases: list[Phrase], at: int) -> list[Phrase]:
     """The phrases after this one that only a comma or "and" joins to it."""
+    rest = []
     for phrase in phrases[at + 1 : at + LONGEST_LIST]:
-        if not phrase.links & LISTED or phrase.links & ~(LISTED | ARTICLE):
-            return
-        yield phrase
+        if not phrase.links & LISTED or phrase.links & _ENDS_LIST:
+            break
+        rest.append(phrase)
+    return rest
 
 
-def list_goes_on(phrases: Sequence[Phrase], at: int) -> bool:
-    return any(phrase.links & AND for phrase in rest_of_list(phrases, at))
+def has_and(phrases: list[Phrase]) -> bool:
+    for phrase in phrases:  # noqa: SIM110 - a generator takes three times as long
+        if phrase.links & AND:
+            return True
+    return False
 
 
 def _add_link(phrase: Phrase, tokens: list[Token], at: int) -> None:
@@ -142,7 +163,7 @@ def _has_verb_last(phrase: Phrase, tokens: list[Token], at: int) -> bool:
     """A word straight before "the" or "her" is a verb. Here, one whose object is a part of the body."""
     verb = phrase.tokens[-1]
     is_of_body = roles_of(tokens[at + 1 : at + 3]) & (SIDE | SITE) and tokens[at + 1].role & PLACE
-    return bool(verb.role & CORE and is_of_body) and not any(name.before for name in verb.names)
+    return bool(is_of_body) and not any(name.before for name in verb.names)
 
 
 def _place_follows(tokens: list[Token], at: int) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Final
 
 from chartsift.core.memo import Memo
@@ -11,11 +11,33 @@ from chartsift.indexer.facts.findings.words.lists import entries_of, lines_of, p
 from chartsift.terminology.concepts import stems_of
 
 # Roles are bits in a plain int, as an enum's operators would take most of a sentence's time.
-_ROLE_NAMES = """skip article and comma of in to is colon shows with means but there near break
+_ROLE_NAMES: Final = """skip article and comma of in to is colon shows with means but there near break
     side site part grade adjective light number lesion noun""".split()
-_BITS = [1 << place for place in range(len(_ROLE_NAMES))]
-SKIP, ARTICLE, AND, COMMA, OF, IN, TO, IS, COLON, SHOWS, WITH, MEANS, BUT, THERE, NEAR, BREAK = _BITS[:16]
-SIDE, SITE, PART, GRADE, ADJECTIVE, LIGHT, NUMBER, LESION, NOUN = _BITS[16:]
+SKIP: Final = 1 << 0
+ARTICLE: Final = 1 << 1
+AND: Final = 1 << 2
+COMMA: Final = 1 << 3
+OF: Final = 1 << 4
+IN: Final = 1 << 5
+TO: Final = 1 << 6
+IS: Final = 1 << 7
+COLON: Final = 1 << 8
+SHOWS: Final = 1 << 9
+WITH: Final = 1 << 10
+MEANS: Final = 1 << 11
+BUT: Final = 1 << 12
+THERE: Final = 1 << 13
+NEAR: Final = 1 << 14
+BREAK: Final = 1 << 15
+SIDE: Final = 1 << 16
+SITE: Final = 1 << 17
+PART: Final = 1 << 18
+GRADE: Final = 1 << 19
+ADJECTIVE: Final = 1 << 20
+LIGHT: Final = 1 << 21
+NUMBER: Final = 1 << 22
+LESION: Final = 1 << 23
+NOUN: Final = 1 << 24
 LINK: Final = SIDE - 1
 """The words that join phrases, and give no key."""
 PLACE: Final = SIDE | SITE | PART
@@ -219,8 +241,8 @@ def _spellings() -> dict[str, set[str]]:
 _SPELLINGS = _spellings()
 
 
-def stems_for(root: str) -> set[str]:
-    """The stems that a word or phrase with this root can start with."""
+def stems_for(root: str, is_wanted: Callable[[str], bool]) -> set[str]:
+    """Those of the wanted stems that a word or phrase with this root can start with."""
     listed = {root, *_SPELLINGS.get(root, ())}
     derived = [
         stem.removesuffix(other) + ending
@@ -228,4 +250,8 @@ def stems_for(root: str) -> set[str]:
         for ending, other in _ENDINGS_BY_LETTER.get(stem[-1:], ()) + _ENDINGS_BY_LETTER[""]
         if stem.endswith(other)
     ]
-    return listed | {stem for stem in derived if _derived(stem) in listed}
+    return {
+        stem
+        for stem in (*listed, *derived)
+        if is_wanted(stem) and (stem in listed or _derived(stem) in listed)
+    }

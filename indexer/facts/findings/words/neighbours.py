@@ -26,6 +26,7 @@ from chartsift.indexer.facts.findings.words.lexicon import (
     WORDS,
 )
 from chartsift.indexer.facts.findings.words.token import Token
+from chartsift.indexer.facts.findings.words.traits import new_token, read_as
 from chartsift.terminology.concepts import stems_of
 
 _LEVEL = re.compile(r"[ctl]\d\d?")
@@ -46,7 +47,7 @@ _AFTER_NO_SIDE = frozenset(
 _BEFORE_BACK = frozenset("come came comes go went get got brought put sent call see him them it you".split())
 _TWO_SENSES = frozenset(["left", "right", "both", "back", "broke", "broken", "met"])
 _GRADED_BY = {keys.abbreviation("ckd"): "stage", keys.abbreviation("nyha"): "class"}
-_NOTHING = Token("", BREAK, 0, 0)
+_NOTHING = new_token("", BREAK, 0, 0)
 
 
 def is_unsettled(folded: str) -> bool:
@@ -60,7 +61,8 @@ def is_unsettled(folded: str) -> bool:
     )
 
 
-def settle(sentence: str, tokens: list[Token], at: int) -> None:
+def settle(sentence: str, offset: int, tokens: list[Token], at: int) -> None:
+    """`offset` is where the sentence starts in its note."""
     token = tokens[at]
     before, after = tokens[at - 1] if at else _NOTHING, tokens[at + 1] if at + 1 < len(tokens) else _NOTHING
     folded = token.folded
@@ -73,16 +75,22 @@ def settle(sentence: str, tokens: list[Token], at: int) -> None:
         _grade(word := _GRADED_BY[before.keys[0]], token)  # "CKD 3"
         token.keys += (word,)
     elif folded == "non" and after.role > LINK:
-        after.denies, after.root, after.role = (after.root,), "non" + after.root, ADJECTIVE
+        after.denies = (after.root,)
+        read_as(after, "non" + after.root, ADJECTIVE)
         after.start, token.role = token.start, SKIP
     elif len(folded) == 1 and folded.isalpha() and folded.isascii():
-        _letter(sentence, before, token, after)
+        _letter(sentence, offset, before, token, after)
     elif folded in _TWO_SENSES:
         _settle_sense(tokens, at, before, after)
     elif token.role == TO and before.role == after.role and before.role & (GRADE | NUMBER):
         token.role = SKIP
-    elif folded.isdigit() and _LEVEL.fullmatch(before.root) and sentence[before.end : token.start] == "-":
-        ((token.root, token.role),) = WORDS[before.root[0] + folded]
+    elif (
+        before.end + 1 == token.start
+        and folded.isdigit()
+        and _LEVEL.fullmatch(before.root)
+        and sentence[before.end - offset] == "-"
+    ):
+        read_as(token, *WORDS[before.root[0] + folded][0])
 
 
 def _settle_sense(tokens: list[Token], at: int, before: Token, after: Token) -> None:
@@ -95,11 +103,11 @@ def _settle_sense(tokens: list[Token], at: int, before: Token, after: Token) -> 
             token.role = LIGHT
     elif token.folded == "met":
         if not before.role & (SITE | GRADE):  # "a liver met"
-            token.root, token.role = "meet", LIGHT
+            read_as(token, "meet", LIGHT)
     elif token.role == SIDE:
         token.role = LIGHT if _is_no_side(before, after) else SIDE
     elif not any(each.role == SITE for each in tokens[max(0, at - 3) : at + 4]):
-        token.root = "broken"  # only a part of the body that is broken has a fracture
+        read_as(token, "broken", token.role)  # only a part of the body that is broken has a fracture
 
 
 def _grade(word: str, numeral: Token) -> None:
@@ -107,27 +115,24 @@ def _grade(word: str, numeral: Token) -> None:
     match = _NUMERAL.fullmatch(_ARABIC.get(numeral.folded, numeral.folded))
     assert match
     number = _ARABIC.get(match[1], match[1]) or match[0]
-    numeral.root = f"{word}_{number}{match[2] or ''}"
+    read_as(numeral, f"{word}_{number}{match[2] or ''}", LIGHT if word == "type" else GRADE)
     numeral.keys = (f"{word}_{number}",) if match[2] else ()
-    numeral.role = LIGHT if word == "type" else GRADE
 
 
-def _letter(sentence: str, before: Token, token: Token, after: Token) -> None:
-    letter, is_capital = token.folded, sentence[token.start].isupper()
+def _letter(sentence: str, offset: int, before: Token, token: Token, after: Token) -> None:
+    start, end = token.start - offset, token.end - offset
+    letter, is_capital = token.folded, sentence[start].isupper()
     if before.root in LETTERED and (is_capital or letter != "a" or after.role & LINK):
-        token.root, token.role = letter, NOUN
+        read_as(token, letter, NOUN)
     elif letter in SIDE_LETTERS and token.role == NOUN and before.role != NUMBER:
-        stands_alone = (
-            sentence[token.end : token.end + 1] not in ("/", "-")
-            and sentence[token.start - 1 : token.start] != "/"
-        )
-        if letter == "b" and sentence[token.end : token.end + 1] in (".", ")", ":"):
+        stands_alone = sentence[end : end + 1] not in ("/", "-") and sentence[start - 1 : start] != "/"
+        if letter == "b" and sentence[end : end + 1] in (".", ")", ":"):
             return  # a specimen's letter
         describes = after.role & (SITE | PART) or (is_capital and letter != "b" and after.role != NUMBER)
         if describes and (stands_alone or after.role & (SITE | PART | SKIP)):
-            token.root, token.role = WORDS[stem(SIDE_LETTERS[letter])][0]
+            read_as(token, *WORDS[stem(SIDE_LETTERS[letter])][0])
     elif letter in SIDE_LETTERS and letter != "b" and is_capital and after.role & (SITE | PART):
-        token.root, token.role = WORDS[SIDE_LETTERS[letter]][0]
+        read_as(token, *WORDS[SIDE_LETTERS[letter]][0])
 
 
 def _is_no_side(before: Token, after: Token) -> bool:

@@ -1,7 +1,6 @@
 """Words that look like a finding and name another thing: "ST depression", "influenza vaccine"."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from itertools import takewhile
 
 from chartsift.indexer.facts.findings.words import keys
@@ -18,11 +17,11 @@ from chartsift.indexer.facts.findings.words.lexicon import (
     roots_of,
 )
 from chartsift.indexer.facts.findings.words.lists import entries_of, pairs_of, sections_of
-from chartsift.indexer.facts.findings.words.token import Token
+from chartsift.indexer.facts.findings.words.token import MAY_BE_OTHER, TAKES_OBJECT, Token
 from chartsift.terminology.concepts import ConceptType
 
 _SECTIONS = sections_of("other_things.txt")
-_AFTER, _TESTS, _BEFORE, SHARED = (
+_AFTER, _TESTS, BEFORE, SHARED = (
     root_set(entries_of(_SECTIONS[name])) for name in ("after", "tests", "before", "shared")
 )
 HEADINGS = frozenset(map(roots_of, entries_of(_SECTIONS["headings"])))
@@ -50,7 +49,7 @@ def _pairs(section: str) -> dict[str, set[str]]:
 
 
 _NEAR, _TOGETHER = _pairs("near"), _pairs("together")
-TRIGGERS = _AFTER | _TESTS | _BEFORE
+TRIGGERS = _AFTER | _TESTS | BEFORE
 _SUPPOSED = root_set(["risk", "fear", "monitor"])
 WATCHED = frozenset([*_AFTER, *_TESTS, *_NEAR, *_TOGETHER])
 
@@ -58,13 +57,13 @@ Inside = dict[Token, frozenset[str]]
 """Each word that is inside another name, with the roots that put it there. A name with one of them counts."""
 
 
-def inside_names(tokens: Sequence[Token], has_site: bool) -> Inside:
+def inside_names(tokens: list[Token], has_site: bool) -> Inside:
     """Of one finding's own words."""
     found = _inside_longer_names(tokens)
-    roots = [token.root for token in tokens]
-    if WATCHED.isdisjoint(roots):
-        return found
-    for at, (token, root) in enumerate(zip(tokens, roots, strict=True)):
+    for at, token in enumerate(tokens):
+        if not token.traits & MAY_BE_OTHER:
+            continue
+        root, roots = token.root, [each.root for each in tokens]
         if root in _NEAR:
             near = [
                 each.root for each in tokens[max(0, at - _REACH) : at + _REACH + 1] if _touch(each, token)
@@ -84,7 +83,7 @@ def inside_names(tokens: Sequence[Token], has_site: bool) -> Inside:
     return found
 
 
-def _inside_longer_names(tokens: Sequence[Token]) -> Inside:
+def _inside_longer_names(tokens: list[Token]) -> Inside:
     """Conditions in the name of a test, drug or organism: "Klebsiella pneumoniae"."""
     found: Inside = {}
     for token in tokens:
@@ -110,7 +109,7 @@ def _touch(first: Token, second: Token) -> bool:
     return max(first.start, second.start) - min(first.end, second.end) < _LONGEST_LIST
 
 
-def _conditions_before(tokens: Sequence[Token], at: int) -> list[Token]:
+def _conditions_before(tokens: list[Token], at: int) -> list[Token]:
     """The words of "influenza" in "influenza virus vaccine", and not of "heparin prophylaxis"."""
     if any(name.concept.type is ConceptType.DISEASE and name.before for name in tokens[at].names):
         return []
@@ -122,7 +121,7 @@ def _conditions_before(tokens: Sequence[Token], at: int) -> list[Token]:
     return conditions_in(tokens[first:at])
 
 
-def conditions_in(tokens: Sequence[Token]) -> list[Token]:
+def conditions_in(tokens: list[Token]) -> list[Token]:
     """The words that name a disease, a symptom or an organism."""
     named: set[Token] = set()
     for token in tokens:
@@ -139,11 +138,11 @@ def conditions_in(tokens: Sequence[Token]) -> list[Token]:
     ]
 
 
-def objects_of_other_things(tokens: Sequence[Token]) -> Inside:
+def objects_of_other_things(tokens: list[Token]) -> Inside:
     """Of a whole sentence: the words after "screening for" or "vaccinated against"."""
     found: Inside = {}
     for at, token in enumerate(tokens[:-2]):
-        if token.root not in _BEFORE:
+        if not token.traits & TAKES_OBJECT:
             continue
         if token.root in _VACCINES and tokens[at + 1].folded in _LIST_FOLLOWS:
             listed = takewhile(lambda each: not each.role & (IS | SHOWS | BUT), tokens[at + 2 :])

@@ -1,10 +1,9 @@
 """Body sites: which of them a finding's words name, and what each is part of."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from chartsift.indexer.facts.findings.words import keys
 from chartsift.indexer.facts.findings.words.lexicon import (
@@ -16,7 +15,8 @@ from chartsift.indexer.facts.findings.words.lexicon import (
     roots_of,
     site_lines,
 )
-from chartsift.indexer.facts.findings.words.token import Token
+from chartsift.indexer.facts.findings.words.lists import pairs_of, sections_of
+from chartsift.indexer.facts.findings.words.token import IN_SITE, NAMES_SITE, Token
 
 
 @dataclass(eq=False)
@@ -97,23 +97,34 @@ def _read_sites() -> tuple[dict[str, Site], dict[str, list[_Name]]]:
 
 
 SITES, _NAMES = _read_sites()
-_NAMED = frozenset(_NAMES)
+NAMING_WORDS: Final = frozenset(_NAMES)
 SITE_WORDS = frozenset(
     root for names in _NAMES.values() for name in names for root in (*name.roots, *name.context)
 )
 SITES_BY_KEY = {site.key: site for site in SITES.values()}
+_REPORTS = sections_of("reports.txt")
+CHEST_WORDS: Final = {roots_of(word)[0]: SITES[site] for site, word in pairs_of(_REPORTS["chest"])}
+OUTSIDE_WORDS: Final = {roots_of(word)[0]: SITES[site] for site, word in pairs_of(_REPORTS["outside"])}
 
 
-def find_sites(roots: Sequence[str]) -> tuple[SiteMatch, ...]:
+def find_sites(roots: list[str]) -> tuple[SiteMatch, ...]:
     """The sites that a finding's words name. Longer names go first, and no word serves two."""
-    if _NAMED.isdisjoint(roots):
+    if NAMING_WORDS.isdisjoint(roots):
         return ()
-    # Other words only keep their places, so that many findings share one answer.
-    return _find_sites(tuple([root if root in SITE_WORDS else "" for root in roots]))
+    return _find_sites(*[root if root in SITE_WORDS else "" for root in roots])
 
 
 @lru_cache(maxsize=20_000)
-def _find_sites(roots: tuple[str, ...]) -> tuple[SiteMatch, ...]:
+def _find_sites(*roots: str) -> tuple[SiteMatch, ...]:
+    """Other words are blank, and only keep their places, so that many findings share one answer."""
+    if roots and not roots[0]:
+        blanks = next(at for at, root in enumerate(roots) if root)
+        return tuple(
+            [
+                SiteMatch(site, tuple([at + blanks for at in positions]))
+                for site, positions in _find_sites(*roots[blanks:])
+            ]
+        )
     present = set(roots)
     names = [
         name
@@ -161,16 +172,29 @@ def _positions(name: _Name, free: list[str | None]) -> tuple[int, ...]:
     return next((tuple(range(start, start + length)) for start in starts), ())
 
 
-def organs_of(tokens: Sequence[Token]) -> list[Site]:
+def organs_of(tokens: list[Token]) -> list[Site]:
     """The sites that words name outright, without the tissues."""
-    matches = sites_of(tokens)
-    return [m.site for m in matches if m.positions and not m.site.is_tissue] if matches else []
+    return organs_among(sites_of(tokens))
 
 
-def sites_of(tokens: Sequence[Token]) -> tuple[SiteMatch, ...]:
+def organs_among(matches: tuple[SiteMatch, ...]) -> list[Site]:
+    organs = []
+    for site, positions in matches:
+        if positions and not site.is_tissue:
+            organs.append(site)
+    return organs
+
+
+def sites_of(tokens: list[Token]) -> tuple[SiteMatch, ...]:
     """A site's word that its neighbours have made a plain one, as in "came back", names nothing."""
     for token in tokens:
-        if token.root in _NAMED:
-            roots = [t.root if t.root in SITE_WORDS and t.role != LIGHT else "" for t in tokens]
-            return _find_sites(tuple(roots))
-    return ()
+        if token.traits & NAMES_SITE:
+            break
+    else:
+        return ()
+    roots = []
+    for token in tokens:
+        roots.append(token.root if token.traits & IN_SITE and token.role != LIGHT else "")
+    while roots and not roots[-1]:
+        roots.pop()
+    return _find_sites(*roots)

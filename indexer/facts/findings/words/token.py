@@ -1,38 +1,78 @@
 """The token, a word as the later steps see it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Final
 
 from chartsift.terminology.concepts import Concept
 
+# A root's traits say which lists hold it, so that a sentence or a group skips the rules that cannot apply.
+NAMES_SITE: Final = 1
+"""It ends a site's name, or implies a site."""
+IN_SITE: Final = 2
+"""It is anywhere in a site's name."""
+NAMES_SIDE: Final = 4
+NAMES_SHAPE: Final = 8
+IN_CHEST: Final = 16
+"""It names a finding that a chest report leaves without a site."""
+OUTSIDE_ORGAN: Final = 32
+"""It names a finding that lies beside the organ that it is named for."""
+MAY_BE_OTHER: Final = 64
+"""It may name another thing, or make its neighbours do so."""
+TAKES_OBJECT: Final = 128
+"""What follows it may be another thing, as after "screening for"."""
 
-@dataclass(slots=True)
+
 class NameEnd:
     """A name from the terminology, as its last token holds it. A token that held itself would be a cycle."""
 
-    concept: Concept
-    before: tuple["Token", ...]
+    __slots__ = ("before", "concept")
+
+    def __init__(self, concept: Concept, before: tuple["Token", ...]) -> None:
+        self.concept = concept
+        self.before = before
 
 
-@dataclass(slots=True, eq=False)
 class Token:
-    """Offsets are into the sentence. The words of an abbreviation all have its offsets."""
+    """Offsets are into the note. The words of an abbreviation all have its offsets."""
 
-    root: str
-    role: int
-    start: int
-    end: int
-    folded: str = ""
-    keys: tuple[str, ...] = ()
-    """Besides the root's: for an abbreviation, a misspelling or a grade."""
-    names: tuple[NameEnd, ...] = ()
-    """Those that end here."""
-    denies: tuple[str, ...] = ()
-    """The roots of the findings that the word itself denies."""
+    __slots__ = ("denies", "end", "folded", "keys", "names", "role", "root", "start", "tag", "traits")
+
+    def __init__(
+        self,
+        root: str,
+        role: int,
+        traits: int,
+        start: int,
+        end: int,
+        folded: str,
+        keys: tuple[str, ...],
+        denies: tuple[str, ...],
+    ) -> None:
+        self.root = root
+        self.role = role
+        self.traits = traits
+        self.start = start
+        self.end = end
+        self.folded = folded
+        self.keys = keys
+        """Besides the root's: for an abbreviation, a misspelling or a grade."""
+        self.denies = denies
+        """The roots of the findings that the word itself denies."""
+        self.names: tuple[NameEnd, ...] = ()
+        """Those that end here."""
+        self.tag = 0
+        """What `word_tags` gives it."""
 
 
-def roles_of(tokens: Sequence[Token]) -> int:
+def roles_of(tokens: list[Token]) -> int:
     roles = 0
     for token in tokens:
         roles |= token.role
     return roles
+
+
+def with_role(tokens: list[Token], roles: int) -> list[Token]:
+    found = []
+    for token in tokens:
+        if token.role & roles:
+            found.append(token)
+    return found

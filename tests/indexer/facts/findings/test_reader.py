@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from chartsift.indexer.facts.findings.statements import read_statement
 from chartsift.indexer.facts.findings.terms import read_term
 from chartsift.indexer.text.tags import Axis
 from chartsift.terminology.terminology import load_terminology
@@ -79,12 +78,10 @@ def test_a_notes_findings_do_not_depend_on_the_notes_before_it(findings_of, jumb
 
 def test_reading_leaves_no_cycles_for_a_paused_collector(findings_of):
     findings_of("Warm up.")
-    read_statement.cache_clear()  # of what earlier tests read
     gc.collect()
     gc.disable()
     try:
         findings_of(*(f"Left pleural effusion and heart failure, {n} days." for n in range(200)))
-        read_statement.cache_clear()
         assert gc.collect() < 200
     finally:
         gc.enable()
