@@ -15,6 +15,7 @@ from chartsift.cli.main import app
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 RUN = [page.relative_to(ROOT).as_posix() for page in PAGES if "```pycon" in page.read_text("utf-8")]
+RUN.append("docs/terminology.md")  # its examples are all commands
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
