@@ -8,7 +8,7 @@ import typer
 
 import chartsift
 from chartsift.cli.options import Format, FormatOption, emit
-from chartsift.cli.serve import run_server
+from chartsift.cli.server.serve import run_server
 
 if TYPE_CHECKING:
     from chartsift import Workspace
@@ -71,7 +71,7 @@ def _refuse_other_notes(workspace: "Workspace") -> None:
 
 def _tour(workspace: "Workspace", results: dict[str, Any]) -> None:
     from chartsift.cli.display import counted, plain, say, show_hit, show_report
-    from chartsift.cli.evidence_output import show_evidence
+    from chartsift.cli.queries.evidence_output import show_evidence
 
     status = workspace.status()
     say(

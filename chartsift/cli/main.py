@@ -7,29 +7,15 @@ from pathlib import Path
 
 import typer
 
-from chartsift.cli import (
-    activation,
-    audit,
-    context,
-    demo,
-    evidence,
-    indexing,
-    labelling,
-    labelling_preview,
-    lists,
-    overview,
-    queries,
-    ranker,
-    serve,
-    studies,
-    terminology,
-    upkeep,
-    users,
-)
+from chartsift.cli import demo
+from chartsift.cli.loading import activation, indexing, upkeep
+from chartsift.cli.options import FAILED
+from chartsift.cli.queries import cohorts, evidence, overview
+from chartsift.cli.server import audit, serve, users
+from chartsift.cli.studies import lists, saved
+from chartsift.cli.tuning import context, context_preview, labelling, ranker, terminology
 from chartsift.core.errors import ChartsiftError
 from chartsift.core.files import explaining_full_disk
-
-FAILED = 1
 
 app = typer.Typer(
     help="Search clinical notes, knowing what is denied, hedged, past or someone else's.",
@@ -38,9 +24,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (demo, indexing, queries, overview, evidence, studies, labelling, serve, upkeep, activation):
+for commands in (demo, indexing, cohorts, overview, evidence, saved, labelling, serve, upkeep, activation):
     app.add_typer(commands.app)
-context.app.command()(labelling_preview.preview)
+context.app.command()(context_preview.preview)
 context.app.command()(activation.activate)
 ranker.app.command()(activation.activate)
 for name, group in {"context": context, "ranker": ranker}.items():

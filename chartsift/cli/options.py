@@ -17,6 +17,8 @@ class Format(StrEnum):
     JSON = "json"
 
 
+FAILED, PARTIAL = 1, 3
+"""Exit statuses."""
 DEFAULT_WORKSPACE = Path("chartsift-workspace")
 
 WorkspaceOption = Annotated[
@@ -33,6 +35,9 @@ StoreOption = Annotated[
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print.")]
 ReplaceOption = Annotated[bool, typer.Option("--replace", help="Overwrite what has this name.")]
 WorkersOption = Annotated[int, typer.Option("--workers", help="Processes that split, tag and embed.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(help="A dask scheduler, as tls://host:8786, whose workers write to OpenSearch.")
+]
 
 
 def emit(result: Result, output: Format, render: Callable[[Result], None]) -> None:

@@ -34,7 +34,7 @@ def distill(
     """Rebuild the shipped ranker from public data. To learn from your own notes, use `train`."""
     require_extra("train", "Distilling", "torch", "transformers")
     require_extra("evaluate", "Distilling", "scipy", "sklearn")
-    from chartsift.cli.ranker_output import stage_progress
+    from chartsift.cli.tuning.ranker_output import stage_progress
     from chartsift.query_api.synonyms.thesaurus import shipped_synonyms
     from tools.ranker import build
 
@@ -45,7 +45,7 @@ def distill(
 
 
 def _show(distilled: "Distilled") -> None:
-    from chartsift.cli.ranker_output import show_table
+    from chartsift.cli.tuning.ranker_output import show_table
 
     sets = list(distilled.held_out.values())
     rows = [(figure, *(each[figure] for each in sets)) for figure in sets[0]]

@@ -1,4 +1,4 @@
-from chartsift.cli.preview import show_preview
+from chartsift.cli.loading.dry_run import show_preview
 from chartsift.indexer.readers.sources import ReadOptions, preview
 from tests.indexer.readers.reading import write
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import chartsift
-from chartsift.cli.labelling import axes_named, marked
 from chartsift.cli.options import (
     DEFAULT_WORKSPACE,
     Format,
@@ -16,6 +15,7 @@ from chartsift.cli.options import (
     WorkspaceOption,
     emit,
 )
+from chartsift.cli.tuning.labelling import axes_named, marked
 
 if TYPE_CHECKING:
     from chartsift.query_api.tuning.profile_preview import ProfilePreview

@@ -3,7 +3,7 @@
 from dataclasses import astuple
 
 from chartsift.cli.display import counted, say
-from chartsift.cli.ranker_output import show_evaluation, show_table
+from chartsift.cli.tuning.ranker_output import show_evaluation, show_table
 from chartsift.query_api.labelling.agreement import Agreement
 from chartsift.query_api.labelling.results import EvaluationWithRounds, RoundReport
 

@@ -6,17 +6,17 @@ from typing import Annotated
 import typer
 
 import chartsift
-from chartsift.cli.indexing import SchedulerOption
+from chartsift.cli.loading.upkeep_output import say, show_activation
 from chartsift.cli.options import (
     DEFAULT_WORKSPACE,
     Format,
     FormatOption,
+    SchedulerOption,
     StoreOption,
     WorkersOption,
     WorkspaceOption,
     emit,
 )
-from chartsift.cli.upkeep_output import say, show_activation
 
 _MODEL = "The model's folder, or `shipped` for this release's own."
 

@@ -36,7 +36,7 @@ def evidence(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Rank one patient's sentences by how they bear on a diagnosis."""
-    from chartsift.cli.evidence_output import show_evidence
+    from chartsift.cli.queries.evidence_output import show_evidence
 
     pairs = (each.rpartition("=") for each in meaning or [])
     meanings = {short.strip() or diagnoses[0]: meant.strip() for short, _, meant in pairs}

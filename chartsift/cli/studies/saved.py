@@ -15,8 +15,8 @@ from chartsift.cli.options import (
     WorkspaceOption,
     emit,
 )
-from chartsift.cli.reviews import VersionOption
-from chartsift.cli.reviews import app as review
+from chartsift.cli.studies.reviews import VersionOption
+from chartsift.cli.studies.reviews import app as review
 
 if TYPE_CHECKING:
     from chartsift.query_api.export.files import Export

@@ -6,26 +6,25 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import chartsift
-from chartsift.cli import reading
+from chartsift.cli.loading import reading
+from chartsift.cli.loading.dry_run import show_preview
 from chartsift.cli.options import (
     DEFAULT_WORKSPACE,
+    FAILED,
+    PARTIAL,
     Format,
     FormatOption,
+    SchedulerOption,
     StoreOption,
     WorkersOption,
     WorkspaceOption,
     emit,
 )
-from chartsift.cli.preview import show_preview
-from chartsift.cli.upkeep_output import FAILED, PARTIAL
 
 if TYPE_CHECKING:
     from chartsift.indexer.maintenance.config import Config
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show how it would be read, and index nothing.")]
-SchedulerOption = Annotated[
-    str | None, typer.Option(help="A dask scheduler, as tls://host:8786, whose workers write to OpenSearch.")
-]
 
 app = typer.Typer()
 
@@ -73,7 +72,8 @@ def index(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Load notes, patients and diagnoses. Only what is new or changed is processed."""
-    from chartsift.cli import display, upkeep_output
+    from chartsift.cli import display
+    from chartsift.cli.loading import upkeep_output
 
     if not (paths or sql):
         raise typer.BadParameter("Name a file or folder, or give --sql.")
@@ -107,7 +107,8 @@ def nightly(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Apply the opt-out list and load every source of a config file. Exits 0, 3 (partial) or 1 (failed)."""
-    from chartsift.cli import display, upkeep_output
+    from chartsift.cli import display
+    from chartsift.cli.loading import upkeep_output
     from chartsift.indexer.maintenance.config import Config
     from chartsift.indexer.workspace.runs import Outcome
 
@@ -151,7 +152,8 @@ def verify(
     output: FormatOption = Format.TEXT,
 ) -> None:
     """Check the store, and compare it with a source. Changes nothing, and exits 3 if they differ."""
-    from chartsift.cli import display, upkeep_output
+    from chartsift.cli import display
+    from chartsift.cli.loading import upkeep_output
     from chartsift.indexer.maintenance.config import Config
 
     locations, options = reading.locations(paths, sql), reading.source_options(invocation)

@@ -62,7 +62,7 @@ def learn(
 
     By default it goes on from the shipped network, with the active profile's cue lists and sections.
     """
-    from chartsift.cli import context_output as show
+    from chartsift.cli.tuning import context_output as show
     from chartsift.indexer.context.learning.jobs import learn_profile
     from chartsift.query_api.tuning.profiles import Profiles
 
@@ -112,7 +112,7 @@ def evaluate(
 
     By default, learns from two thirds of the documents and tests on other terms in the rest.
     """
-    from chartsift.cli import context_output as show
+    from chartsift.cli.tuning import context_output as show
     from chartsift.indexer.context.learning.jobs import evaluate_profile
 
     result = evaluate_profile(
@@ -146,7 +146,7 @@ def explain(
 ) -> None:
     """Show how a text is tagged, and which cue is behind each tag."""
     from chartsift import tagging
-    from chartsift.cli import context_output as show
+    from chartsift.cli.tuning import context_output as show
 
     text = sys.stdin.read() if text == "-" else text
     emit(tagging.explain(text, profile=profile or _active(workspace, store)), output, show.explanation)

@@ -6,18 +6,25 @@ from typing import Annotated
 import typer
 
 import chartsift
-from chartsift.cli.indexing import SchedulerOption
+from chartsift.cli.loading.upkeep_output import (
+    say,
+    show_status,
+    show_unknown,
+    show_warnings,
+    show_work_left,
+)
 from chartsift.cli.options import (
     DEFAULT_WORKSPACE,
+    PARTIAL,
     Format,
     FormatOption,
     ReplaceOption,
+    SchedulerOption,
     StoreOption,
     WorkersOption,
     WorkspaceOption,
     emit,
 )
-from chartsift.cli.upkeep_output import PARTIAL, say, show_status, show_unknown, show_warnings, show_work_left
 
 app = typer.Typer()
 

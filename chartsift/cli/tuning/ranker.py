@@ -51,7 +51,7 @@ def train(
 ) -> None:
     """Learn from the workspace's notes and codes, with no labelling. The same command resumes a broken run."""
     from chartsift import Workspace
-    from chartsift.cli.ranker_output import show_training, stage_progress
+    from chartsift.cli.tuning.ranker_output import show_training, stage_progress
     from chartsift.query_api.tuning.ranker_jobs import train_ranker
 
     with stage_progress() as progress, Workspace(workspace, store) as opened:
@@ -110,8 +110,8 @@ def evaluate(
 ) -> None:
     """Compare rankers by the ranking paper's measures."""
     from chartsift import Workspace
-    from chartsift.cli.labelling_output import show_with_rounds
-    from chartsift.cli.ranker_output import stage_progress
+    from chartsift.cli.tuning.ranker_output import stage_progress
+    from chartsift.cli.tuning.rounds_output import show_with_rounds
     from chartsift.query_api.tuning.ranker_jobs import evaluate_rankers
 
     with stage_progress() as progress, Workspace(workspace, store) as opened:

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from chartsift.indexer.maintenance.verification import Verification
     from chartsift.indexer.workspace.index import Models, Status
 
-FAILED = 1
-PARTIAL = 3
 _PLACES_SHOWN = 20
 _MODELS = ("profile", "ranker", "terminology")
 

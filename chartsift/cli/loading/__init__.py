@@ -1,0 +1,1 @@
+"""Commands that load an index and keep it up."""

@@ -1,0 +1,1 @@
+"""Commands for the server, its users and its audit trail."""

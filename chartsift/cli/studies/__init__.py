@@ -1,0 +1,1 @@
+"""Commands for saved queries, lists, reviews and exports."""

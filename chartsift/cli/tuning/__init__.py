@@ -1,0 +1,1 @@
+"""Commands that fit the models to a site."""
