@@ -1,10 +1,8 @@
 """Find the few places in a note that are worth reading closely, without a regular expression's pass over all of it."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
-
-Entry = TypeVar("Entry")
+from collections.abc import Iterable, Sequence
 
 
 def offsets_of(parts: Iterable[str], text: str) -> list[int]:
@@ -23,11 +21,10 @@ def sentences_with(parts: Iterable[str], text: str, starts: Sequence[int]) -> se
     return {bisect_right(starts, at) - 1 for at in offsets_of(parts, text)} - {-1}
 
 
-def runs_in(text: str, entries: Mapping[str, Entry]) -> list[tuple[int, Entry]]:
-    """The offset and entry of each run of characters between spaces or line breaks, unless its entry is empty."""
-    spaced, at, found = f" {text} ".replace("\n", " "), 0, []
-    for run in filter(entries.__getitem__, spaced.split(" ")):
-        at = spaced.find(f" {run} ", at)
-        found.append((at, entries[run]))
-        at += len(run) + 1
+def matches_at(pattern: re.Pattern[str], text: str, openings: Iterable[str]) -> list[re.Match[str]]:
+    """As `finditer`, for a pattern whose matches all start with one of the openings."""
+    found: list[re.Match[str]] = []
+    for at in offsets_of(openings, text):
+        if (not found or at >= found[-1].end()) and (match := pattern.match(text, at)):
+            found.append(match)
     return found

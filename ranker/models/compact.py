@@ -1,6 +1,7 @@
 """The compact encoder: a table of word and word-pair vectors, pooled. It runs on numpy alone."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ SALIENCE_GAIN = 8
 """The table's last column is a logit of salience, kept this much smaller to share each row's int8 scale."""
 SALIENCE_WEIGHT = 1.5
 """How much more a sentence scores, whatever the diagnosis, if it surely reports a finding than if it is routine."""
+_TEXTS_AT_ONCE = 64
 
 
 def read_weights(folder: Path) -> tuple[Vocabulary, Vectors, Scores]:
@@ -68,9 +70,12 @@ class CompactRanker:
 
     def _sums(self, texts: Sequence[str]) -> Scores:
         sums = np.zeros((len(texts), self.dimensions), np.float32)
-        for number, text in enumerate(texts):
-            rows = np.array(self._vocabulary.rows(text), np.intp)
-            sums[number] = self._scales.take(rows) @ self._table.take(rows, axis=0).astype(np.float32)
+        for first in range(0, len(texts), _TEXTS_AT_ONCE):
+            rows, bounds = self._vocabulary.bags(texts[first : first + _TEXTS_AT_ONCE])
+            scales, table = self._scales.take(rows), self._table.take(rows, axis=0).astype(np.float32)
+            # A product for each text, so that its sum is rounded alike in any batch.
+            for number, (start, end) in enumerate(pairwise(bounds), first):
+                scales[start:end].dot(table[start:end], sums[number])
         return sums
 
 

@@ -2,10 +2,17 @@
 
 import re
 import unicodedata
+from array import array
 from collections.abc import Sequence
+from typing import Final
 
+import numpy as np
+from numpy.typing import NDArray
+
+from chartsift.core.memo import Memo
 from chartsift.ranker.models.format1_measurements import findings_in
 from chartsift.ranker.models.manifest import FORMAT
+from chartsift.terminology.measurements.abnormal import may_be_abnormal, place_in_name
 from chartsift.terminology.measurements.reader import abnormality, read_measurements
 
 FRAGMENT_LETTERS = 4
@@ -14,6 +21,8 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _BRITISH_DIGRAPH = re.compile("[ao]e(?=[a-z]{2})")
 _CAPITALS = re.compile(r"\b[A-Z]{2,5}\b")
 _POSSESSIVE = re.compile(r"['’]s\b")
+_NO_PAIR: Final = -1
+_BETWEEN_TEXTS: Final = array("i", [_NO_PAIR]).tobytes()
 
 
 def words_of(text: str) -> list[str]:
@@ -23,20 +32,9 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(_BRITISH_DIGRAPH.sub("e", _POSSESSIVE.sub("", text.lower())))
 
 
-def read_words(text: str) -> list[str]:
-    """The text's words, and then words for its abnormal values, since a table cannot compare numbers."""
-    said = abnormal_words(text)
-    return words_of(f"{text}, {', '.join(said)}" if said else text)
-
-
 def abnormal_words(text: str) -> list[str]:
     """ "anemia" for "Hgb 7.2"."""
     return list(dict.fromkeys(each.word for each in map(abnormality, read_measurements(text)) if each))
-
-
-def _format1_words(text: str) -> list[str]:
-    words = words_of(text)
-    return words + findings_in(words)
 
 
 def fragments_of(word: str) -> list[str]:
@@ -49,22 +47,66 @@ def fragments_of(word: str) -> list[str]:
 
 
 class Vocabulary:
+    """Texts are looked up by run, which is what stands between two spaces.
+
+    A run is kept as codes: for each word its own rows, and then a negative number that names the word. That is
+    replaced by the row of the pair that the word ends, or else dropped.
+    """
+
     def __init__(self, entries: Sequence[str], version: int = FORMAT) -> None:
         """Each entry names a row: `word`, `two words`, `#frag`, or `ALL` for what only capitals abbreviate."""
         self.entries, self.version = entries, version
-        self._read = _format1_words if version == 1 else read_words
         self._rows = dict(zip(entries, range(len(entries)), strict=True))
+        pairs = [entry for entry in self._rows if entry.count(" ") == 1]
+        words = " ".join(pairs).split(" ") if pairs else []
+        self._word_codes = {word: _NO_PAIR - n for n, word in enumerate(dict.fromkeys(words), 1)}
+        codes = np.array([self._word_codes[word] for word in words], np.int64)
+        keys = np.append(_pair_keys(codes[::2], codes[1::2]), 0)  # the last is above any that is asked for
+        order = keys.argsort()
+        self._pair_keys = keys[order]
+        self._pair_rows = np.array([*map(self._rows.__getitem__, pairs), _NO_PAIR], np.intp)[order]
+        self._runs = Memo(self._read_run)
 
     def rows(self, text: str) -> list[int]:
-        known, rows, previous = self._rows, list[int](), ""
-        for word in self._read(text):
-            if word in known:
-                rows.append(known[word])
-            else:
-                rows += [known[fragment] for fragment in fragments_of(word) if fragment in known]
-            if (pair := f"{previous} {word}") in known:
-                rows.append(known[pair])
-            previous = word
-        if not text.isupper():
-            rows += [known[word] for word in _CAPITALS.findall(text) if word in known]
+        rows: list[int] = self.bags([text])[0].tolist()
         return rows
+
+    def bags(self, texts: Sequence[str]) -> tuple[NDArray[np.intp], list[int]]:
+        """The rows of all the texts, and the bounds between which each text's lie."""
+        packed = list(map(self._codes_of, texts))
+        codes = np.frombuffer(b"".join(packed), np.intc).astype(np.intp)
+        places = np.flatnonzero(codes < 0)
+        words = codes[places]
+        keys = _pair_keys(words[:-1], words[1:])
+        found = self._pair_keys.searchsorted(keys)
+        codes[places[1:]] = np.where(self._pair_keys[found] == keys, self._pair_rows[found], _NO_PAIR)
+        kept = np.flatnonzero(codes >= 0)
+        bounds = np.cumsum([0, *map(len, packed)]) // len(_BETWEEN_TEXTS)
+        return codes[kept], kept.searchsorted(bounds).tolist()
+
+    def _codes_of(self, text: str) -> bytes:
+        """For its words, and then for words for its abnormal values, since a table cannot compare numbers."""
+        words, capitals, places = zip(*map(self._runs.__getitem__, text.split() or [""]), strict=True)
+        added = b""
+        if self.version == 1:
+            added = self._packed(findings_in(words_of(text)))
+        elif may_be_abnormal(places) and (said := abnormal_words(text)):
+            added = self._packed(words_of(f", {', '.join(said)}"))
+        return b"".join((_BETWEEN_TEXTS, *words, added, *(() if text.isupper() else capitals)))
+
+    def _read_run(self, run: str) -> tuple[bytes, bytes, int]:
+        capitals = [self._rows[word] for word in _CAPITALS.findall(run) if word in self._rows]
+        return self._packed(words_of(run)), array("i", capitals).tobytes(), place_in_name(run)
+
+    def _packed(self, words: list[str]) -> bytes:
+        known, codes = self._rows, array("i")
+        for word in words:
+            codes.extend(
+                [known[each] for each in ([word] if word in known else fragments_of(word)) if each in known]
+            )
+            codes.append(self._word_codes.get(word, _NO_PAIR))
+        return codes.tobytes()
+
+
+def _pair_keys(firsts: NDArray[np.int64], seconds: NDArray[np.int64]) -> NDArray[np.int64]:
+    return (firsts << 32) + seconds

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import NamedTuple
+from functools import cache
+from typing import Final, NamedTuple
 
+from chartsift.core.memo import Memo
 from chartsift.core.stems import stem
 from chartsift.core.words import fold
 from chartsift.terminology.measurements.units import DATA, Unit, parse_unit, plain, rounded
@@ -57,7 +58,10 @@ class Measurement:
 
     def unit_for(self, written: Unit) -> ListedUnit | None:
         """How to convert from a written unit, if this can be measured in it."""
-        return next((each for each in self.units if each.unit.dimension == written.dimension), None)
+        for each in self.units:
+            if each.unit.dimension == written.dimension:
+                return each
+        return None
 
     def units_allowing(self, *numbers: float) -> list[ListedUnit]:
         return [each for each in self.units if all(map(each.allows, numbers))]
@@ -85,27 +89,38 @@ def measurements() -> dict[str, Measurement]:
 
 
 def begins_name(word: str) -> bool:
-    return (_part(word),) in _catalogue().beginnings
+    return (_PARTS[word],) in _catalogue().beginnings
+
+
+def names_with_normal() -> list[tuple[str, ...]]:
+    """The names of the measurements that have a normal range, each as its `name_part`s."""
+    return [
+        parts
+        for parts, meanings in _catalogue().names.items()
+        if any(each.normal for meaning in meanings for each in meaning.measurements)
+    ]
 
 
 def name_at(text: str, word: str, after: int, end: int) -> tuple[list[Name], int] | None:
     """The meanings and the end of the longest listed name that starts with `word`, which ends at `after`."""
     _, names, beginnings = _catalogue()
-    parts: tuple[str, ...] = (_part(word),)
+    parts: tuple[str, ...] = (_PARTS[word],)
     found = None
     while parts in beginnings:
         if parts in names:
             found = names[parts], after
         if not (following := _NEXT_PART.match(text, after, end)):
             break
-        parts, after = (*parts, (following[1] or "") + _part(following[2])), following.end()
+        parts, after = (*parts, (following[1] or "") + _PARTS[following[2]]), following.end()
     return found
 
 
-@lru_cache(maxsize=20_000)
-def _part(word: str) -> str:
+def name_part(word: str) -> str:
     """Plurals and British spellings are one, but "rated" is not "rate"."""
     return word if word.endswith(("ed", "ing")) or word[0] == "," else stem(fold(word))
+
+
+_PARTS: Final = Memo(name_part)
 
 
 @cache
@@ -122,7 +137,9 @@ def _catalogue() -> _Catalogue:
             spellings.append(name)
         meant = tuple(listed[each] for each in name.split(" + "))
         for spelling in spellings:
-            meanings = names.setdefault(tuple(map(_part, _NAME_PART.findall(plain(spelling)))), [])
+            meanings = names.setdefault(
+                tuple(map(_PARTS.__getitem__, _NAME_PART.findall(plain(spelling)))), []
+            )
             if all(each.measurements != meant for each in meanings):
                 meanings.append(Name(meant, spelling.count("?")))
                 meanings.sort(key=lambda each: each.doubt)

@@ -33,7 +33,8 @@ def unlisted_amount(quantity: Quantity, unit: Unit | None) -> Amount:
         is_plain = quantity.is_grade or quantity.has_plus or quantity.over is not None
         return Amount(quantity.low, quantity.high, "" if is_plain else None)
     base = base_unit(unit.dimension)
-    low, high = (rounded(unit.convert(number, base)) for number in (quantity.low, quantity.high))
+    low = rounded(unit.convert(quantity.low, base))
+    high = low if quantity.high == quantity.low else rounded(unit.convert(quantity.high, base))
     return Amount(low, high, base.spelling)
 
 
@@ -73,7 +74,8 @@ def completed(measurement: Measurement, unit: Unit) -> Unit:
 
 
 def _converted(listed: ListedUnit, low: float, high: float, written: Unit | None = None) -> Amount:
-    return Amount(listed.convert(low, written), listed.convert(high, written), listed.stored.spelling)
+    least = listed.convert(low, written)
+    return Amount(least, least if high == low else listed.convert(high, written), listed.stored.spelling)
 
 
 def _is_cut_short(measurement: Measurement, unit: Unit, number: float) -> bool:

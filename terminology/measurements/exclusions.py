@@ -13,6 +13,11 @@ _HEDGES = frozenset(
     "about approximately approx nearly almost around roughly another a an further over ~".split()
 )
 _SPANS = frozenset("range ranges value values limit limits interval".split())
+_RANGE_LABELS = wording.REFERENCES | _SPANS
+_REFERENCES_IN_BRACKETS = wording.REFERENCES - {"rv", "n"}
+_REFERENCE_CUES = wording.REFERENCES | {"(", "[", "limit", "cutoff"}
+_GOAL_CUES = wording.GOALS | wording.INSTRUCTIONS
+_CLAUSE_ENDS = frozenset((";", "but", "\n", ","))
 _OXYGEN_FLOWS = frozenset(("l", "liters", "litres", "l/min"))
 _COPULAS = frozenset("of is was : = ( about approximately".split())
 TIMED = frozenset("time duration interval latency period gestation survival".split())
@@ -79,11 +84,10 @@ def clause_before(tokens: Sequence[Token], index: int) -> list[str]:
     words: list[str] = []
     for at in range(index - 1, max(0, index - _LONGEST_CLAUSE) - 1, -1):
         token = tokens[at]
-        is_labelled = (
-            at == index - 1 and text_at(tokens, at - 1) in wording.REFERENCES | _SPANS
-        )  # "normal, <5"
-        if token.quantity or token.text in (";", "but", "\n") or (token.text == "," and not is_labelled):
-            break
+        if token.quantity or token.text in _CLAUSE_ENDS:
+            is_labelled = token.text == "," and at == index - 1 and text_at(tokens, at - 1) in _RANGE_LABELS
+            if not is_labelled:  # "normal, <5"
+                break
         words.append(token.text)
     return words[::-1]
 
@@ -95,7 +99,7 @@ def is_goal(tokens: Sequence[Token], index: int, quantity: Quantity, clause: lis
         for token in tokens[max(0, index - _LONGEST_CLAUSE) : index + _LONGEST_CLAUSE]
     ):
         return True
-    for at, word in enumerate(clause):
+    for at, word in enumerate(() if _GOAL_CUES.isdisjoint(clause) else clause):
         following = clause[at + 1] if at + 1 < len(clause) else ""
         if word in wording.GOALS and following not in wording.LESIONS:
             is_met = at > 0 and clause[at - 1] in _MET and following != "of"
@@ -112,17 +116,15 @@ def is_goal(tokens: Sequence[Token], index: int, quantity: Quantity, clause: lis
 
 def is_reference(quantity: Quantity, clause: list[str], follows_value: bool) -> bool:
     """`follows_value` says that the name already has its value, so that less wording is needed."""
+    if _REFERENCE_CUES.isdisjoint(clause):
+        return False
     opened = next((at for at in range(len(clause) - 1, -1, -1) if clause[at] in ("(", "[")), None)
     inside = clause[opened + 1 :] if opened is not None and ")" not in clause[opened:] else None
     if follows_value:
         is_bare_range = inside is not None and not quantity.is_exact and wording.EARLIER.isdisjoint(inside)
         is_result = quantity.is_exact and inside is None and ("now" in clause or clause[-1:] == ["at"])
         return is_bare_range or not (is_result or wording.REFERENCES.isdisjoint(clause))
-    if (
-        inside
-        and inside[0] in wording.REFERENCES - {"rv", "n"}
-        and (len(inside) == 1 or not quantity.is_exact)
-    ):
+    if inside and inside[0] in _REFERENCES_IN_BRACKETS and (len(inside) == 1 or not quantity.is_exact):
         return True
     if "limit" in clause and ("upper" in clause or "lower" in clause) and clause[-1] not in ("at", "("):
         return True

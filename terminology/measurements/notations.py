@@ -33,12 +33,13 @@ _PREGNANT = re.compile(
     rf"(?<![\w./+-]){_WEEKS}"
     rf"(?:w ?[0-6]d|{_DAYS}[- ](?:weeks?|wks?)'? (?:pregnant|ega|ga|by (?:lmp|dates)))\b"
 )
+_OF_WEEKS = re.compile(r"w(?:(?:ee)?k|(?<=\dw))")
 _NOTATIONS = (
-    (re.compile("child|ctp"), _CHILD_PUGH),
-    (re.compile(r"n[0-3x](?![\d.]\d)|t[0-4]"), _TNM),
+    (re.compile("c(?:hild|tp)"), _CHILD_PUGH),
+    (re.compile(r"[nt][0-4x](?:(?<=n[0-3x])(?![\d.]\d)|(?<=t[0-4]))"), _TNM),
     (re.compile("abg|blood gas"), _GAS),
-    (re.compile(r"w(?:ee)?k|w(?<=\dw)"), _GESTATION),
-    (re.compile(r"w(?:ee)?k|w(?<=\dw)"), _PREGNANT),
+    (_OF_WEEKS, _GESTATION),
+    (_OF_WEEKS, _PREGNANT),
 )
 """Each after a quicker pattern that it needs."""
 
@@ -57,6 +58,8 @@ def noted_values(text: str) -> list[NotedValue]:
     """For `plain` text, in order."""
     found: list[NotedValue] = []
     for needed, pattern in _NOTATIONS:
+        if pattern is _GAS and "abg" not in text and "blood gas" not in text:
+            continue
         done = 0
         for hint in needed.finditer(text):
             for match in pattern.finditer(text, max(done, hint.start() - _REACH), hint.end() + _REACH):

@@ -1,6 +1,7 @@
 """Find the words on either side of a quantity that can name it."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from chartsift.terminology.measurements import wording
@@ -21,6 +22,7 @@ _GAP_WORDS = (
 _GAP_MARKS = frozenset((*':=()[],-~≈*|#@↑↓"?\n', "to"))
 _ARTICLES = frozenset(("the", "a", "an", "his", "her", "its", "their", "both"))
 _IN_NAMES = frozenset("high low peak max maximum maximal minimum lower dilated enlarged thickened".split())
+_ADJECTIVES = frozenset("firm hard soft solid round oval".split())
 FARTHEST_NAME = 30
 BREAKS = frozenset((",", "and", "or", "but", "\n"))
 COPULAS = frozenset("is was were are of : = - ( | to at from measured measures measuring measure ~".split())
@@ -29,9 +31,12 @@ ATTRIBUTES = wording.SIZES | wording.EXTENTS | wording.GRADES | wording.NEUTRAL
 
 
 _DEPENDENT = ATTRIBUTES | _IN_NAMES | wording.POSITIONS
+_HINGES = wording.PREPOSITIONS | {"of", "to"}
+_BEFORE_OWN_VALUE = COPULAS - {"at", "from", "to", "("} | wording.NEUTRAL
 
 
-class Phrase(NamedTuple):
+@dataclass(slots=True)
+class Phrase:
     """The words that stand together before a quantity, and the words between them and what follows.
 
     `last` is the index of the token that ends it. If that is a quantity or a mark, there are no `words`.
@@ -39,11 +44,9 @@ class Phrase(NamedTuple):
 
     words: list[Token]
     gap: list[Token]
+    between: list[str]
+    """The texts of `gap`."""
     last: int
-
-    @property
-    def between(self) -> list[str]:
-        return [token.text for token in self.gap]
 
 
 class Subject(NamedTuple):
@@ -56,32 +59,32 @@ class Subject(NamedTuple):
     """It had a value already, as in a trend."""
 
 
-def phrases_before(tokens: Sequence[Token], index: int, passed: Container[int]) -> Iterator[Phrase]:
+def phrases_before(tokens: Sequence[Token], index: int, passed: Container[int]) -> list[Phrase]:
     """The nearest phrase, then each that it hangs on: "the right lobe", then "a nodule in".
 
     `passed` holds the quantities that are no values, which a name reaches across.
     """
-    for turn in range(_MOST_PHRASES):
+    phrases: list[Phrase] = []
+    while len(phrases) < _MOST_PHRASES:
         last = index - 1
         while last >= 0 and index - last <= _LONGEST_GAP:
-            if (opened := _aside_start(tokens, last)) is not None:
+            if tokens[last].text == ")" and (opened := _aside_start(tokens, last)) is not None:
                 last = opened
-            elif not _is_gap(tokens, last, passed, bool(turn)):
+            elif not _is_gap(tokens, last, passed, bool(phrases)):
                 break
             last -= 1
-        first = _phrase_start(tokens, last)
+        first, gap = _phrase_start(tokens, last), tokens[last + 1 : index]
         words = [token for token in tokens[first : last + 1] if token.kind in (Kind.WORD, Kind.NAME)]
-        phrase = Phrase(words, list(tokens[last + 1 : index]), last)
-        yield phrase
+        phrases.append(Phrase(words, gap, [token.text for token in gap], last))
         if not words:
-            return
+            break
         index = first
         while index and (tokens[index - 1].text in _ARTICLES or index - 1 in passed):
             index -= 1
-        hinge = tokens[index - 1].text if index else ""
-        is_attribute = all(word.text in _DEPENDENT for word in words)
-        if not (is_attribute or hinge in wording.PREPOSITIONS or hinge in ("of", "to")):
-            return
+        is_hinged = index > 0 and tokens[index - 1].text in _HINGES
+        if not is_hinged and not _DEPENDENT.issuperset([word.text for word in words]):
+            break
+    return phrases
 
 
 def words_after(tokens: Sequence[Token], index: int) -> list[Token]:
@@ -105,50 +108,39 @@ def words_after(tokens: Sequence[Token], index: int) -> list[Token]:
 def has_own_value(tokens: Sequence[Token], last: int) -> bool:
     """Whether the phrase that ends at a token is followed by a number of its own."""
     for token in tokens[last + 1 : last + 5]:
-        if token.text not in COPULAS - {"at", "from", "to", "("} and token.text not in wording.NEUTRAL:
-            return token.kind is Kind.QUANTITY
+        if token.text not in _BEFORE_OWN_VALUE:
+            return token.kind == Kind.QUANTITY
     return False
 
 
 def _is_adjective(word: str) -> bool:
-    return word.endswith(("ed", "ic", "ous", "ar", "ile")) or word in (
-        "firm",
-        "hard",
-        "soft",
-        "solid",
-        "round",
-        "oval",
-    )
+    return word.endswith(("ed", "ic", "ous", "ar", "ile")) or word in _ADJECTIVES
 
 
 def _is_gap(tokens: Sequence[Token], at: int, passed: Container[int], with_prepositions: bool) -> bool:
     token = tokens[at]
-    if token.kind is Kind.WORD:
-        if token.text in wording.PREPOSITIONS and token.text not in _GAP_WORDS:
+    if token.kind == Kind.WORD:
+        if token.text in _GAP_WORDS:
+            return True
+        if token.text in wording.PREPOSITIONS:
             return (
                 with_prepositions
-                or tokens[at + 1].kind is Kind.DATE
+                or tokens[at + 1].kind == Kind.DATE
                 or at + 1 in passed
                 or _ends_time(tokens, at)
             )
-        return (
-            token.text in _GAP_WORDS
-            or is_adverb(token.text)
-            or (len(token.text) == 1 and _follows_value(tokens, at))
-        )
-    if token.kind is Kind.MARK:
+        return is_adverb(token.text) or (len(token.text) == 1 and _follows_value(tokens, at))
+    if token.kind == Kind.MARK:
         if token.text == ";" and tokens[at + 1].text in ("now", "currently", "today", "repeat", "it", "hers"):
             return True
         if token.text == ";":  # typed for a colon
-            return at > 0 and tokens[at - 1].kind is Kind.NAME and tokens[at + 1].kind is Kind.QUANTITY
-        return token.text in _GAP_MARKS or (token.text == "." and tokens[at - 1].kind is not Kind.QUANTITY)
+            return at > 0 and tokens[at - 1].kind == Kind.NAME and tokens[at + 1].kind == Kind.QUANTITY
+        return token.text in _GAP_MARKS or (token.text == "." and tokens[at - 1].kind != Kind.QUANTITY)
     return token.kind in (Kind.DATE, Kind.UNIT) or at in passed
 
 
 def _aside_start(tokens: Sequence[Token], last: int) -> int | None:
     """Where a remark in brackets opens, unless it is an abbreviation or holds a listed name or a value."""
-    if tokens[last].text != ")":
-        return None
     for at in range(last - 1, max(-1, last - 9), -1):
         token = tokens[at]
         if token.text == "(":
@@ -160,7 +152,7 @@ def _aside_start(tokens: Sequence[Token], last: int) -> int | None:
 
 def _ends_time(tokens: Sequence[Token], at: int) -> bool:
     """As in "on day 3" or "in the morning", where no word of a name follows the preposition."""
-    return tokens[at + 1].kind is Kind.WORD and tokens[at].text in ("on", "in", "over", "during", "after")
+    return tokens[at + 1].kind == Kind.WORD and tokens[at].text in ("on", "in", "over", "during", "after")
 
 
 def _follows_value(tokens: Sequence[Token], at: int) -> bool:
@@ -172,10 +164,11 @@ def _phrase_start(tokens: Sequence[Token], last: int) -> int:
     first = last + 1
     while first > 0 and last - first < _LONGEST_PHRASE:
         token = tokens[first - 1]
-        joins = token.text in _IN_NAMES or token.text in ("/", "+")
-        if token.text == "(" and first <= last:
-            joins = last + 1 < len(tokens) and tokens[last + 1].text == ")"
-        if not (token.is_name_word or (joins and first <= last)):
-            break
+        if not token.is_name_word:
+            joins = token.text in _IN_NAMES or token.text in ("/", "+")
+            if token.text == "(":
+                joins = last + 1 < len(tokens) and tokens[last + 1].text == ")"
+            if not joins or first > last:
+                break
         first -= 1
     return first

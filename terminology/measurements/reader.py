@@ -4,14 +4,24 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from chartsift.terminology.measurements import exclusions, wording
-from chartsift.terminology.measurements.catalogue import Measurement, measurements, name_at
+from chartsift.terminology.measurements.catalogue import (
+    Measurement,
+    measurements,
+    name_at,
+)
 from chartsift.terminology.measurements.conversion import listed_amount, unlisted_amount
 from chartsift.terminology.measurements.exclusions import text_at
 from chartsift.terminology.measurements.notations import noted_values
-from chartsift.terminology.measurements.phrases import ATTRIBUTES, FARTHEST_NAME, Subject, phrases_before
+from chartsift.terminology.measurements.phrases import (
+    ATTRIBUTES,
+    FARTHEST_NAME,
+    Phrase,
+    Subject,
+    phrases_before,
+)
 from chartsift.terminology.measurements.quantities import Quantity, ends_of
 from chartsift.terminology.measurements.subjects import Subjects, fits_shape
 from chartsift.terminology.measurements.tokens import Kind, Token, tokens_of, words_of
@@ -30,11 +40,17 @@ _TIMED_OR_EXCRETED = wording.EXCRETED | exclusions.TIMED | {"pack", "ratio"}
 _SPELLED = frozenset(
     (*wording.NUMBER_WORDS, *"i ii iii iv v ia ib ic iia iib iic iiia iiib iiic iva ivb".split())
 )
-_MEASURED = re.compile(
-    r"stage|grade|class|score|status|nyha|ecog|killip|asa|rads|mallampati|percent|meter|metre| cm| mm|pack"
+BESIDE_SPELLED: Final = (
+    *"stage grade class score status nyha ecog killip asa rads mallampati percent meter metre pack".split(),
+    " cm",
+    " mm",
 )
+"""A sentence with no digit is read only if it holds one of these."""
+_MEASURED = re.compile("|".join(BESIDE_SPELLED))
 _JOINTS = frozenset(("/", ",", "and", "&"))
 _FEET_AND_INCHES = re.compile(r"[4-7] ?(?:'|ft|feet|foot)")
+_REFERRING = wording.PRONOUNS | {"repeat", "recheck"}
+_AFTER_FIRST_OF_LIST = _JOINTS | {"("}
 _LEVELS = frozenset(("trough", "level"))
 _MOST_LISTED = 8
 _LONGEST_NAME = 50
@@ -131,6 +147,7 @@ class _Sentence:
         self._passed = {
             at for at, quantity in self._quantities if exclusions.is_no_measure(tokens, at, quantity)
         }
+        self._clauses = {at: exclusions.clause_before(tokens, at) for at, _ in self._quantities}
         self._found: dict[int, Subject] = {}
         self._subjects = Subjects(tokens, self._passed, self._found)
         self._in_goal = False
@@ -140,43 +157,41 @@ class _Sentence:
         for index, quantity in self._quantities:
             if index in self._passed or index in self._found:
                 continue
-            if self._is_excluded(index, quantity):
+            before = phrases_before(self._tokens, index, self._passed)
+            if self._is_excluded(index, quantity, before[0]):
                 self._passed.add(index)
-            elif paired := self._paired(index, quantity):
+            elif paired := self._paired(index, quantity, before[0]):
                 values += paired
                 self._found.update((at, subject) for at, _, subject in paired)
-            elif subject := self._subject(index, quantity):
+            elif subject := self._subject(index, quantity, before):
                 values.append((index, quantity, subject))
                 self._found[index] = subject
-            else:
-                self._passed.update(
-                    [index] if text_at(self._tokens, index - 1) in wording.PREPOSITIONS else []
-                )
+            elif text_at(self._tokens, index - 1) in wording.PREPOSITIONS:
+                self._passed.add(index)
         for place, (index, quantity, subject) in enumerate(values):
             unit = quantity.unit or self._unit_nearby(values, place)
             yield from self._readings(index, quantity, subject, unit)
 
-    def _is_excluded(self, index: int, quantity: Quantity) -> bool:
+    def _is_excluded(self, index: int, quantity: Quantity, nearest: Phrase) -> bool:
         tokens = self._tokens
-        clause = exclusions.clause_before(tokens, index)
+        clause = self._clauses[index]
         is_next_goal = (
             self._in_goal and not quantity.is_exact and text_at(tokens, index - len(clause) - 1) != ";"
         )
         self._in_goal = is_next_goal or exclusions.is_goal(tokens, index, quantity, clause)
         if self._in_goal or exclusions.is_change(tokens, index, quantity):
             return True
-        nearest = next(phrases_before(tokens, index, self._passed))
         if nearest.words and nearest.words[-1].text in wording.CHANGES and "to" not in nearest.between:
             is_named = len(nearest.words) > 1 and nearest.words[-1].text in ("loss", "gain", "elevation")
             return not is_named and "from" not in nearest.between
         return exclusions.is_reference(quantity, clause, not nearest.words and nearest.last in self._found)
 
-    def _subject(self, index: int, quantity: Quantity) -> Subject | None:
+    def _subject(self, index: int, quantity: Quantity, before: list[Phrase]) -> Subject | None:
         unit = quantity.unit
         token = self._tokens[index]
         if unit and unit.dimension == "smoking":
             return Subject(token, [], (measurements()["pack-years"],))
-        subject = self._subjects.of(index, quantity)
+        subject = self._subjects.of(index, quantity, before)
         if not (subject and subject.measurements) and (implied := self._implied(index, quantity)):
             return implied
         if subject and (
@@ -187,7 +202,7 @@ class _Sentence:
             return Subject(
                 token, [], tuple(measurements()[f"{each}stolic blood pressure"] for each in ("sy", "dia"))
             )
-        return self._referred_to(index, quantity) or subject
+        return self._referred_to(index, quantity, before[-1]) or subject
 
     def _implied(self, index: int, quantity: Quantity) -> Subject | None:
         """Feet and inches are a height, and a bare "trough" or "level" is that of the drug named before it."""
@@ -196,23 +211,24 @@ class _Sentence:
         if is_in_feet or (quantity.unit and text_at(tokens, index + 1) == "tall"):
             amount = listed_amount(height := measurements()["height"], quantity, quantity.unit)
             return Subject(tokens[index], [], (height,)) if amount and amount.is_plausible else None
-        clause = exclusions.clause_before(tokens, index)
-        named = [word for word in clause if word not in wording.NOT_NAMES and word.isalpha()]
-        if not named or not _LEVELS.issuperset(named):
+        clause = self._clauses[index]
+        if _LEVELS.isdisjoint(clause) or any(
+            word.isalpha() for word in set(clause) - wording.NOT_NAMES - _LEVELS
+        ):
             return None
         for token in reversed(tokens[max(0, index - FARTHEST_NAME) : index]):
             level = f"{token.text} level"
-            found = token.kind is Kind.WORD and name_at(level, token.text, len(token.text), len(level))
+            found = token.kind == Kind.WORD and name_at(level, token.text, len(token.text), len(level))
             if found and (listed := found[0][0].measurements[0]).name.endswith(" level"):
                 amount = listed_amount(listed, quantity, quantity.unit)
                 return Subject(token, [token], (listed,)) if amount and amount.is_plausible else None
         return None
 
-    def _referred_to(self, index: int, quantity: Quantity) -> Subject | None:
+    def _referred_to(self, index: int, quantity: Quantity, farthest: Phrase) -> Subject | None:
         """As in "It measures 8 mm" and "Repeat was 1.3", where the name is in the sentence before."""
-        *_, phrase = phrases_before(self._tokens, index, self._passed)
-        opening = [token.text for token in self._tokens[: min(index, 3)]]
-        if phrase.last >= 0 or (wording.PRONOUNS | {"repeat", "recheck"}).isdisjoint(opening):
+        if farthest.last >= 0 or _REFERRING.isdisjoint(
+            [token.text for token in self._tokens[: min(index, 3)]]
+        ):
             return None
         first = self._tokens[0]
         if self._previous and (listed := self._previous.measurement):
@@ -221,15 +237,14 @@ class _Sentence:
                 return Subject(first, [], (listed,))
         return Subject(first, []) if quantity.unit and quantity.unit.dimension == "length" else None
 
-    def _paired(self, index: int, quantity: Quantity) -> list[tuple[int, Quantity, Subject]]:
+    def _paired(self, index: int, quantity: Quantity, phrase: Phrase) -> list[tuple[int, Quantity, Subject]]:
         """Several names, then as many numbers: "QT/QTc 400/440", "AST and ALT were 45 and 60"."""
         tokens = self._tokens
-        if not quantity.over and text_at(tokens, index + 1) not in _JOINTS | {"("}:
+        if not quantity.over and text_at(tokens, index + 1) not in _AFTER_FIRST_OF_LIST:
             return []
         is_said = any(token.text == "respectively" for token in tokens[index : index + 5 * _MOST_LISTED])
         by_strokes = quantity.over is not None and not (is_said and text_at(tokens, index + 1) in _JOINTS)
         numbers = self._numbers_from(index, quantity, by_strokes)
-        phrase = next(phrases_before(tokens, index, self._passed))
         if len(numbers) < 2 or not phrase.words or "," in phrase.between:
             return []
         pair = phrase.words[-1].names
@@ -319,7 +334,7 @@ class _Sentence:
             units.append(other.unit)
         for at in range(index + 1, min(len(self._tokens), index + 7)):
             token = self._tokens[at]
-            if token.kind is Kind.NAME or at in self._found or len(token.text) > 9:
+            if token.kind == Kind.NAME or at in self._found or len(token.text) > 9:
                 break
             units.append(
                 token.unit
@@ -348,7 +363,7 @@ class _Sentence:
         words = [word for word in subject.words if abs(word.start - subject.head.start) < _LONGEST_NAME] or [
             subject.head
         ]
-        clause = exclusions.clause_before(self._tokens, index)
+        clause = self._clauses[index]
         is_earlier = (
             not wording.EARLIER.isdisjoint(clause[-4:]) and "to" not in clause[-1:] and quantity.is_exact
         )

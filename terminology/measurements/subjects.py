@@ -14,11 +14,10 @@ from chartsift.terminology.measurements.phrases import (
     Phrase,
     Subject,
     has_own_value,
-    phrases_before,
     words_after,
 )
 from chartsift.terminology.measurements.quantities import Quantity
-from chartsift.terminology.measurements.tokens import Kind, Token
+from chartsift.terminology.measurements.tokens import Token
 from chartsift.terminology.measurements.unlisted import unlisted_subject
 
 _NO_NOUNS = ATTRIBUTES | wording.POSITIONS
@@ -28,6 +27,7 @@ _TRENDS = (
     | frozenset("to then now was is peak peaked nadir repeat recheck today currently ; (".split())
 )
 _AFTER_NAMES = wording.POSITIONS | {"arm", "random", "mean", "calc", "est", "poc"}
+_AFTER_SPECIMENS = frozenset(": showed shows revealed analysis studies examination fluid with".split())
 _RHYTHMS = frozenset("rhythm sinus regular irregular fibrillation afib nsr tachycardia bradycardia".split())
 
 
@@ -39,15 +39,17 @@ class Subjects:
         self._passed = passed
         self._found = found
         self._taken: set[int] = set()
-        self._name_count = sum(token.kind is Kind.NAME for token in tokens)
-        self._specimen = next((token for token in tokens[:3] if token.text in wording.SPECIMENS), None)
+        self._name_count = len([token for token in tokens if token.names])
 
-    def of(self, index: int, quantity: Quantity) -> Subject | None:
-        before = list(phrases_before(self._tokens, index, self._passed))
+    def of(self, index: int, quantity: Quantity, before: list[Phrase]) -> Subject | None:
         after = words_after(self._tokens, index)
+        subject = None
+        if self._name_count:
+            subject = self._listed_before(index, quantity, before, after) or self._listed_after(
+                index, quantity, after
+            )
         subject = (
-            self._listed_before(index, quantity, before, after)
-            or self._listed_after(index, quantity, after)
+            subject
             or self._continued(index, quantity, before, after)
             or self._named_earlier(index, quantity, before[0])
             or unlisted_subject(self._tokens, index, quantity, before, after)
@@ -59,25 +61,16 @@ class Subjects:
     def listed(self, name: Token, words: list[Token], meaning: Name) -> Subject:
         """With another specimen or a qualifier, a listed name is only a word: urine sodium is not sodium."""
         texts = {word.text for word in words if word is not name}
-        if self._specimen and texts.isdisjoint(("serum", "blood", "plasma")) and self._is_specimen_report():
-            words, texts = [self._specimen, *words], {*texts, self._specimen.text}
+        if texts.isdisjoint(("serum", "blood", "plasma")) and (specimen := self._reported_specimen()):
+            words, texts = [specimen, *words], {*texts, specimen.text}
         return Subject(name, words, () if is_altered(meaning, texts) else meaning.measurements)
 
-    def _is_specimen_report(self) -> bool:
+    def _reported_specimen(self) -> Token | None:
         """As in "Urinalysis showed..." or "CSF:", but not "Urine output fell"."""
-        at = next(at for at, token in enumerate(self._tokens) if token is self._specimen)
-        following = text_at(self._tokens, at + 1)
-        return following in (
-            ":",
-            "showed",
-            "shows",
-            "revealed",
-            "analysis",
-            "studies",
-            "examination",
-            "fluid",
-            "with",
-        )
+        for at, token in enumerate(self._tokens[:3]):
+            if token.text in wording.SPECIMENS:
+                return token if text_at(self._tokens, at + 1) in _AFTER_SPECIMENS else None
+        return None
 
     def _listed_before(
         self, index: int, quantity: Quantity, before: list[Phrase], after: list[Token]

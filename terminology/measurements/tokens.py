@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from enum import Enum
-from functools import lru_cache
+from typing import Final
 
+from chartsift.core.memo import Memo
 from chartsift.terminology.measurements import wording
 from chartsift.terminology.measurements.catalogue import Name, begins_name, name_at
 from chartsift.terminology.measurements.quantities import Quantity, grade_at, quantity_at
@@ -21,8 +21,9 @@ DATE = (
     rf"|[01]?\d/{_YEAR}(?!\d)|[0-3]?\d(?:st|nd|rd|th)?[- ]{_MONTH}(?:,?[- ]{_YEAR}|-\d\d)?(?! ?\d| be\b)"
     rf"|(?=[adfjmnos]){_MONTH}\.?(?: [0-3]?\d(?:st|nd|rd|th)?(?![\d%]|\.\d))?(?:,? (?:of )?{_YEAR})?"
 )
+_PLAIN_WORD = r"(?!jan|feb|mar|apr|may|ju|aug|sep|oct|nov|dec)[a-z]++(?=[,.;:]| [a-z])"
 _TOKEN = re.compile(
-    rf"(?=[^ ])(?:(?P<plain>(?!jan|feb|mar|apr|may|ju|aug|sep|oct|nov|dec)[a-z]++(?=[,.;:]| [a-z]))"
+    rf"(?=[^ ])(?:(?P<plain>{_PLAIN_WORD}(?: {_PLAIN_WORD}){{0,15}})"
     rf"|(?P<date>{DATE}|\d\d?:[0-5]\d(?::\d\d)?(?!\d)(?: ?[ap]m\b)?|\d\d? ?[ap]\.m\b|\d(?:-\d){{0,2}}-0"
     rf"(?![\d.,]\d|\d)(?:-\d)*|'\d\d\b|\((?:fig|table)[^()]{1, 40}\))"
     r"|(?P<word>[^\W\d_][^\W_]*+(?:'s\b)?)|(?P<number>\d++|(?<![\w.])\.(?=\d++(?!\.\d)))|-{1,2}>|=>|[<>]/?=|=<|\n|\S)"
@@ -34,6 +35,7 @@ _HYPHENATED = re.compile(
     r"-\d{1,3}(?=[ :=]{1,3}(?:of |was |is |level )?[<>]?\d| [a-z])|(?<=\b[a-z]\d)-\d\d?\b(?!\.\d)"
 )
 _NUMBERED = re.compile(r"\)? \d{1,3}(?=(?: ?[(:]| was | of | levels? (?:was |of )?) ?[<>]?\d[\d.,]*+(?! ?-))")
+_VALUE_FOLLOWS = re.compile(r"[ :=-]+\d|/")
 _TITER = re.compile(r"1:(\d{1,5})(?!\d)")
 _LONGEST_BOUND = 5
 _LAST_WORDS_OF_BOUNDS = frozenset(phrase.split()[-1] for phrase in wording.BOUNDS_BEFORE)
@@ -41,16 +43,19 @@ _BEFORE_YEARS = frozenset("in since until during early late mid circa".split())
 _BEFORE_DATES = frozenset("on since in dated".split())
 _LABEL_UNITS = frozenset("mm cm kg lb lbs ms msec sec mmhg kpa bpm ml fl pg".split())
 _RANGING = frozenset("ranged ranges ranging range varied varies varying anywhere".split())
+_BEFORE_GRADES = frozenset(": - ) of is was to from = > < >= <= ≥ ≤".split())
 _ARROWS = frozenset(("->", "-->", "=>", "→", "⇒"))
 
 
-class Kind(Enum):
-    WORD = 1
-    NAME = 2
-    QUANTITY = 3
-    DATE = 4
-    UNIT = 5
-    MARK = 6
+class Kind:
+    """Plain numbers, since an Enum's members are slow to reach."""
+
+    WORD: Final = 1
+    NAME: Final = 2
+    QUANTITY: Final = 3
+    DATE: Final = 4
+    UNIT: Final = 5
+    MARK: Final = 6
 
 
 @dataclass(slots=True)
@@ -60,19 +65,15 @@ class Token:
     A UNIT is one that stands before its number, as in "Creatinine (mg/dL): 1.4".
     """
 
-    kind: Kind
+    kind: int
     start: int
     end: int
     text: str
+    is_name_word: bool = False
+    """It can be part of what a measurement is called."""
     names: list[Name] | None = None
     quantity: Quantity | None = None
     unit: Unit | None = None
-
-    @property
-    def is_name_word(self) -> bool:
-        if self.kind is Kind.WORD:
-            return self.text not in wording.NOT_NAMES and not is_adverb(self.text)
-        return self.kind is Kind.NAME
 
 
 def words_of(text: str) -> list[str]:
@@ -90,10 +91,11 @@ def tokens_of(text: str, start: int, end: int) -> list[Token]:
     at = start
     while match := _TOKEN.search(text, at, end):
         group, (begins, at) = match.lastgroup, match.span()
-        if group == "plain" and _is_ordinary(match[0]):
-            token = Token(Kind.WORD, begins, at, match[0])
-        elif group in ("word", "plain"):
-            token = _word(text, match, end, tokens)
+        if group == "plain":
+            at = _add_plain_words(text, match[0], begins, end, tokens)
+            continue
+        if group == "word":
+            token = _word(text, match[0], begins, end, tokens)
         elif group == "number":
             token = _number(text, begins, end, tokens) or Token(Kind.MARK, begins, at, match[0])
         elif group == "date":
@@ -109,13 +111,36 @@ def tokens_of(text: str, start: int, end: int) -> list[Token]:
     return tokens
 
 
-@lru_cache(maxsize=20_000)
-def _is_ordinary(word: str) -> bool:
-    return not (word in wording.NUMBER_WORDS or _ROMAN.fullmatch(word) or begins_name(word))
+def _add_plain_words(text: str, words: str, start: int, end: int, tokens: list[Token]) -> int:
+    """Returns where the last token ends. Most words can begin neither a name nor a number, and need no closer look."""
+    for word in words.split(" "):
+        after, is_name_word = start + len(word), _ORDINARY[word]
+        if is_name_word is not None:
+            tokens.append(Token(Kind.WORD, start, after, word, is_name_word))
+        else:
+            token = _word(text, word, start, end, tokens)
+            tokens.append(token)
+            if token.end != after:
+                return token.end
+        start = after + 1
+    return start - 1
 
 
-def _word(text: str, match: re.Match[str], end: int, tokens: list[Token]) -> Token:
-    word, (start, after) = match[0], match.span()
+def _is_name_word(word: str) -> bool:
+    return word not in wording.NOT_NAMES and not is_adverb(word)
+
+
+def _as_ordinary(word: str) -> bool | None:
+    """Whether an ordinary word can be part of a name. None for any other word."""
+    is_special = word in wording.NUMBER_WORDS or _ROMAN.fullmatch(word) or begins_name(word)
+    return None if is_special else _is_name_word(word)
+
+
+_ORDINARY: Final = Memo(_as_ordinary)
+
+
+def _word(text: str, word: str, start: int, end: int, tokens: list[Token]) -> Token:
+    after = start + len(word)
     if word[0] in "iv" and _expects_grade(tokens) and (grade := grade_at(text, start, end)):
         return _quantity_token(grade, tokens)
     if word in wording.NUMBER_WORDS and (token := _number(text, start, end, tokens)):
@@ -129,25 +154,26 @@ def _word(text: str, match: re.Match[str], end: int, tokens: list[Token]) -> Tok
         is_word = (
             word in wording.NOT_NAMES
             and name[1] == after
-            and not re.match(r"[ :=-]+\d|/", text[after : after + 5])
+            and not _VALUE_FOLLOWS.match(text, after, after + 5)
         )
         follows_verb = (
             word == "be" and bool(tokens) and tokens[-1].text in ("to", "may", "would", "should", "will")
         )
         if not is_word and not follows_verb:
-            return Token(Kind.NAME, start, name[1], text[start : name[1]], name[0])
+            return Token(Kind.NAME, start, name[1], text[start : name[1]], True, name[0])
     if word[-1].isdigit() and (joined := _JOINED.match(word)):
         cut = start + joined.end()
         is_long = len(joined[0]) > 1 or after - cut > 2 or re.match(r"\.\d", text[after : after + 2])
         if is_long and (name := name_at(text, joined[0], cut, cut)):
-            return Token(Kind.NAME, start, cut, joined[0], name[0])
+            return Token(Kind.NAME, start, cut, joined[0], True, name[0])
     if label := _HYPHENATED.match(text, after, end):  # IL-6, COVID-19, C5-6
         after = label.end()
     if word not in wording.NOT_NUMBERED and (
         label := _NUMBERED.match(text, after, end)
     ):  # complement 3 (0.4 g/L)
         after = label.end()
-    return Token(Kind.WORD, start, after, text[start:after])
+    word = text[start:after]
+    return Token(Kind.WORD, start, after, word, _is_name_word(word))
 
 
 def _expects_grade(tokens: list[Token]) -> bool:
@@ -156,32 +182,16 @@ def _expects_grade(tokens: list[Token]) -> bool:
             return True
         if token.quantity and token.quantity.is_grade and tokens[-1].text == "to":
             return True
-        if token.text not in (
-            ":",
-            "-",
-            ")",
-            "of",
-            "is",
-            "was",
-            "to",
-            "from",
-            "=",
-            ">",
-            "<",
-            ">=",
-            "<=",
-            "≥",
-            "≤",
-        ):
+        if token.text not in _BEFORE_GRADES:
             return False
     return False
 
 
 def _unit(text: str, start: int, end: int, tokens: list[Token]) -> Token | None:
-    if not tokens or not (tokens[-1].kind is Kind.NAME or tokens[-1].text in ("(", "[", ",", "|")):
+    if not tokens or not (tokens[-1].kind == Kind.NAME or tokens[-1].text in ("(", "[", ",", "|")):
         return None
     found = unit_at(text, start, end)
-    if not found or (text[start] == "/" and tokens[-1].kind is Kind.NAME):
+    if not found or (text[start] == "/" and tokens[-1].kind == Kind.NAME):
         return None
     return Token(Kind.UNIT, start, found[1], text[start : found[1]], unit=found[0])
 
@@ -249,4 +259,4 @@ def _quantity_token(quantity: Quantity, tokens: list[Token]) -> Token:
                     quantity.op, quantity.start = op, tokens[-length].start
                     del tokens[-length:]
                 break
-    return Token(Kind.QUANTITY, quantity.start, quantity.end, "", quantity=quantity)
+    return Token(Kind.QUANTITY, quantity.start, quantity.end, "", False, None, quantity)

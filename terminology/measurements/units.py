@@ -85,6 +85,10 @@ def parse_unit(text: str) -> Unit | None:
     return unit and unit._replace(spelling=text.strip())
 
 
+def spellings_of(dimension: str) -> list[str]:
+    return [spelling for spelling, (its, _) in _ATOMS.items() if its == dimension]
+
+
 def is_unit(text: str) -> bool:
     return parse_unit(text) is not None
 

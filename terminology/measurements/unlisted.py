@@ -74,7 +74,7 @@ def _lesion_before(tokens: Sequence[Token], index: int) -> Subject | None:
         ):
             break
         if token.text in wording.LESIONS:
-            return Subject(token, next(phrases_before(tokens, at + 1, ())).words)
+            return Subject(token, phrases_before(tokens, at + 1, ())[0].words)
     return None
 
 

@@ -120,7 +120,7 @@ class _Typed:
 def _words(name: str) -> list[Token]:
     """Without the words that say nothing, and with an abbreviation in brackets taken as its name."""
     tokens = tokens_of(plain(name), 0, len(name))
-    words = [token for token in tokens if token.kind is not Kind.MARK and token.text not in wording.NEUTRAL]
+    words = [token for token in tokens if token.kind != Kind.MARK and token.text not in wording.NEUTRAL]
     if len(words) > 1 and name.rstrip().endswith(")") and words[-2].names:
         return words[:-1]
     return words

@@ -56,5 +56,5 @@ def comparison_in(wording: str) -> tuple[str, str, tuple[float, ...], str | None
 
 
 def _trimmed(tokens: list[Token]) -> list[Token]:
-    kept = [at for at, token in enumerate(tokens) if token.text not in _LINKS and token.kind is not Kind.MARK]
+    kept = [at for at, token in enumerate(tokens) if token.text not in _LINKS and token.kind != Kind.MARK]
     return tokens[kept[0] : kept[-1] + 1] if kept else []

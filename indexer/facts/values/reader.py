@@ -2,18 +2,21 @@
 
 import math
 import re
-from bisect import bisect_right
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from chartsift.indexer.facts.findings.records import Finding
+from chartsift.indexer.facts.records import HISTORICAL, NEGATED, OTHER_PERSON
+from chartsift.indexer.facts.scanning import sentences_with
 from chartsift.indexer.facts.values.keys import OF_LESION, is_site, measurement_key, unit_key, word_keys
 from chartsift.indexer.facts.values.tables import find_tables
 from chartsift.indexer.text.sentences import Sentence
-from chartsift.indexer.text.tags import Axis, Scope
+from chartsift.indexer.text.tags import Scope
 from chartsift.terminology.concepts import ConceptType
-from chartsift.terminology.measurements.reader import Reading, readings_in, with_notations
+from chartsift.terminology.measurements.reader import BESIDE_SPELLED, Reading, readings_in, with_notations
 from chartsift.terminology.measurements.tokens import words_of
 from chartsift.terminology.measurements.units import plain
 from chartsift.terminology.measurements.wording import LESIONS
@@ -25,8 +28,10 @@ _STRENGTHS = (None, "%", "mL", "g", "U/U")
 _EXTENTS = ("mm", "mL", None)
 _DENIES_BOUND = re.compile(r"\b(?:no|without)(?: [a-z-]+){0,2} $")
 """As in "no nodule larger than 6 mm", where there may be smaller ones."""
+_DIGIT = re.compile(r"\d")
+_SENTENCE = attrgetter("sentence")
 _LEVEL = re.compile("level|trough|concentration|serum|plasma")
-_OF_A_RESULT = int(Axis.HISTORICAL | Axis.OTHER_PERSON)
+_OF_A_RESULT = HISTORICAL | OTHER_PERSON
 """A stated result is not undone by a denial or a doubt about something else in its sentence."""
 
 
@@ -96,7 +101,7 @@ def find_values(
         if not math.isfinite(reading.high - reading.low) and _DENIES_BOUND.search(
             lowered, max(starts[number], reading.name_start - 40), reading.name_start
         ):
-            around |= Axis.NEGATED
+            around |= NEGATED
         values.append(
             Value(
                 number,
@@ -141,9 +146,14 @@ def _is_dose(text: str, reading: Reading, section: str, terminology: Terminology
         return False
     if section == "medications" or terminology is None:
         return section == "medications"
-    concepts = (terminology.lookup(word) for word in reading.words)
-    is_drug = any(concept and concept.type is ConceptType.DRUG for concept in concepts)
+    is_drug = any(_is_drug(word, terminology) for word in reading.words)
     return is_drug and (reading.unit is not None or section != "results")
+
+
+@lru_cache(maxsize=10_000)
+def _is_drug(word: str, terminology: Terminology) -> bool:
+    concept = terminology.lookup(word)
+    return concept is not None and concept.type is ConceptType.DRUG
 
 
 def _readings(text: str, sentences: Sequence[Sentence]) -> Iterator[tuple[Reading, int]]:
@@ -152,10 +162,12 @@ def _readings(text: str, sentences: Sequence[Sentence]) -> Iterator[tuple[Readin
     for table in tables:
         yield from table.readings
     previous, label = None, None
-    for start, end, _ in sentences:
+    worth_reading = sentences_with(BESIDE_SPELLED, text, [sentence.start for sentence in sentences])
+    for number, (start, end, _) in enumerate(sentences):
         if label is not None and text[start] in "0123456789<>":
             start = label
-        readings = readings_in(text, start, end, previous)
+        is_read = start == label or number in worth_reading or _DIGIT.search(text, start, end)
+        readings = readings_in(text, start, end, previous) if is_read else []
         for reading in readings:
             if bisect_right(edges, reading.start) % 2 == 0:
                 yield reading, EARLIER if reading.is_earlier else NO_DATE_OF_ITS_OWN
@@ -173,23 +185,26 @@ def _axes_at(offsets: list[int], scopes: Sequence[Scope]) -> list[int]:
 
 
 class _Owners:
-    """Which finding a value measures."""
+    """Which finding a value measures. The findings are in the order of their sentences."""
 
     def __init__(self, text: str, findings: Sequence[Finding]) -> None:
         self._text = text
         self._findings = findings
-        self._by_sentence: dict[int, list[int]] = defaultdict(list)
-        for index, finding in enumerate(findings):
-            self._by_sentence[finding.sentence].append(index)
 
     def of(self, reading: Reading, sentence: int) -> int | None:
         if not reading.words:  # "It measures 8 mm."
-            before = self._by_sentence.get(sentence - 1, [])
+            before = self._in_sentence(sentence - 1)
             lesions = [at for at in before if not LESIONS.isdisjoint(self._head(at))]
             return lesions[-1] if lesions else None
-        holding = [at for at in self._by_sentence.get(sentence, []) if self._holds(at, reading.head)]
+        holding = [at for at in self._in_sentence(sentence) if self._holds(at, reading.head)]
         # Where findings share a head, as in "a left 4 mm and a right 6 mm nodule", it is the one with the number.
         return next((at for at in holding if self._holds(at, reading.start)), holding[0] if holding else None)
+
+    def _in_sentence(self, number: int) -> range:
+        findings = self._findings
+        return range(
+            bisect_left(findings, number, key=_SENTENCE), bisect_right(findings, number, key=_SENTENCE)
+        )
 
     def _holds(self, index: int, offset: int) -> bool:
         return any(word.start <= offset < word.end for word in self._findings[index].words)

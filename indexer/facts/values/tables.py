@@ -85,7 +85,7 @@ def _names_of(text: str, header: tuple[int, int]) -> list[_Cell]:
     tokens = tokens_of(text, *header)
     if (
         any(token.quantity for token in tokens)
-        or sum(token.kind is Kind.NAME for token in tokens) < min(2, len(cells) - 1)
+        or sum(token.kind == Kind.NAME for token in tokens) < min(2, len(cells) - 1)
         or len(cells) < 2
     ):
         return []
@@ -94,7 +94,7 @@ def _names_of(text: str, header: tuple[int, int]) -> list[_Cell]:
 
 def _dated_row(text: str, line: tuple[int, int], dates: list[_Cell]) -> list[tuple[Reading, int]]:
     tokens = tokens_of(text, *line)
-    first = next((token for token in tokens if token.quantity or token.kind is Kind.DATE), None)
+    first = next((token for token in tokens if token.quantity or token.kind == Kind.DATE), None)
     words = [token for token in tokens if token.is_name_word and first and token.start < first.start]
     if not first or not words or len(words) > 6:
         return []
