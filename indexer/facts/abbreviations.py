@@ -8,8 +8,10 @@ import re
 from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from itertools import chain
 from math import prod
+from operator import attrgetter
 from typing import NamedTuple
 
 from chartsift.core.memo import Memo
@@ -87,10 +89,23 @@ class _Surroundings(NamedTuple):
     nearby: set[str]
 
 
+class _Run(NamedTuple):
+    """What stands between two spaces."""
+
+    spaced: str
+    """With those spaces."""
+    stems: tuple[str, ...]
+    candidates: tuple[tuple[str, int, int, bool], ...]
+    """Those of `_candidates` that are listed abbreviations, or that a note could define."""
+
+
 class _Note:
     def __init__(self, text: str, terminology: Terminology) -> None:
         self._text, self._terminology = text, terminology
         self._known = terminology.abbreviations
+        self._run_of = _runs_of(terminology).__getitem__
+        self._spaced = f" {text} ".replace("\n", " ")
+        self._runs = list(map(self._run_of, filter(None, self._spaced.split(" "))))
         self._definitions: dict[str, list[tuple[int, Sense]]] = defaultdict(list)
         self._spelled: dict[Sense, bool] = {}
         for match in _BRACKETED.finditer(text):
@@ -101,15 +116,15 @@ class _Note:
 
     def uses(self) -> dict[str, list[tuple[int, int]]]:
         """The spans of each abbreviation, by its `short_key`."""
-        found = defaultdict(list)
-        for token in _TOKEN.finditer(self._text):
-            for key, start, end, is_whole in _CANDIDATES[token[0]]:
-                if (key in self._known or key in self._definitions) and self._is_use(
-                    key, token[0][start:end]
-                ):
-                    found[key].append((token.start() + start, token.start() + end))
-                    if is_whole:
-                        break
+        found, at = defaultdict(list), 0
+        for run in filter(attrgetter("candidates"), self._runs):
+            at = self._spaced.find(run.spaced, at)
+            taken = 0
+            for key, start, end, is_whole in run.candidates:
+                if start >= taken and (key in self._known or key in self._definitions):
+                    found[key].append((at + start, at + end))
+                    taken = end if is_whole else taken
+            at += len(run.spaced) - 1
         return found
 
     def resolved(self, key: str, spans: list[tuple[int, int]]) -> Iterator[ResolvedAbbreviation]:
@@ -138,16 +153,6 @@ class _Note:
                 yield ResolvedAbbreviation(start, end, tuple(settled), True)
             elif possible and each[0][0] < _SURE:
                 yield ResolvedAbbreviation(start, end, possible, False)
-
-    def _is_use(self, key: str, written: str) -> bool:
-        abbreviation = self._known.get(key)
-        if abbreviation is None:
-            return sum(map(str.isupper, written)) > 1
-        if "-" in written and "-" not in abbreviation.written:
-            return False
-        if abbreviation.needs_capitals:
-            return written.removesuffix("s").isupper() and len(written.removesuffix("s")) == len(key)
-        return not any(not sense.long_form and "=" + written in sense.clues for sense in abbreviation.senses)
 
     def _is_in_address(self, start: int, end: int) -> bool:
         """As in "lives in Flint, MI" and "Fresno, CA 93650", but not "CAD in Mother, MI in Father"."""
@@ -214,7 +219,12 @@ class _Note:
         before = _SENTENCE_END.split(text[max(0, start - _SENTENCE_REACH) : start])[-1]
         after = _SENTENCE_END.split(text[end : end + _SENTENCE_REACH], maxsplit=1)[0]
         nearby = f"{text[max(0, start - _NEARBY_REACH) : start]} {text[end : end + _NEARBY_REACH]}"
-        return _Surroundings(self._adjacent(start, end), _stem_set(f"{before} {after}"), _stem_set(nearby))
+        return _Surroundings(
+            self._adjacent(start, end), self._stem_set(f"{before} {after}"), self._stem_set(nearby)
+        )
+
+    def _stem_set(self, text: str) -> set[str]:
+        return set(chain.from_iterable(map(_STEMS_OF, map(self._run_of, text.split()))))
 
     def _adjacent(self, start: int, end: int) -> set[str]:
         text = self._text
@@ -250,7 +260,7 @@ class _Note:
 
     @cached_property
     def _stems(self) -> str:
-        return f" {' '.join(map(_STEMS.__getitem__, WORD.findall(self._text)))} "
+        return f" {' '.join(chain.from_iterable(map(_STEMS_OF, self._runs)))} "
 
 
 def _support(sense: Sense, around: _Surroundings) -> float:
@@ -302,6 +312,31 @@ def _spell(letters: list[str], words: list[str]) -> bool:
     return len(letters) in used
 
 
+@lru_cache(maxsize=4)
+def _runs_of(terminology: Terminology) -> Memo[_Run]:
+    return Memo(partial(_read_run, terminology.abbreviations))
+
+
+def _read_run(known: dict[str, Abbreviation], run: str) -> _Run:
+    candidates = [
+        (key, token.start() + start, token.start() + end, is_whole)
+        for token in _TOKEN.finditer(run)
+        for key, start, end, is_whole in _candidates(token[0])
+        if _is_use(known.get(key), key, token[0][start:end])
+    ]
+    return _Run(f" {run} ", tuple(map(_STEMS.__getitem__, WORD.findall(run))), tuple(candidates))
+
+
+def _is_use(abbreviation: Abbreviation | None, key: str, written: str) -> bool:
+    if abbreviation is None:
+        return sum(map(str.isupper, written)) > 1
+    if "-" in written and "-" not in abbreviation.written:
+        return False
+    if abbreviation.needs_capitals:
+        return written.removesuffix("s").isupper() and len(written.removesuffix("s")) == len(key)
+    return not any(not sense.long_form and "=" + written in sense.clues for sense in abbreviation.senses)
+
+
 def _candidates(token: str) -> tuple[tuple[str, int, int, bool], ...]:
     """The keys to try, each with its offsets and whether it is the whole token, which goes before its parts."""
     whole = token[:-2] if token.endswith(("'s", "’s")) else token
@@ -318,10 +353,6 @@ def _candidates(token: str) -> tuple[tuple[str, int, int, bool], ...]:
     return tuple(found)
 
 
-def _stem_set(text: str) -> set[str]:
-    return set(map(_STEMS.__getitem__, WORD.findall(text)))
-
-
 @lru_cache(maxsize=5_000)
 def _clue_sets(clues: tuple[str, ...]) -> tuple[frozenset[str], frozenset[str]]:
     topic = frozenset(clue[1:] for clue in clues if clue.startswith("~"))
@@ -334,4 +365,4 @@ def _long_keys(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 _STEMS = Memo(lambda word: stem(fold(word)))
-_CANDIDATES = Memo(_candidates)
+_STEMS_OF = attrgetter("stems")

@@ -19,6 +19,8 @@ _OPENING = frozenset(
     "a an in on at the around about approximately since as of back early late mid by during for over from".split()
 )
 _SUBJECTS = frozenset("he she they patient pt".split())
+_OF_VERBS = wording.PAST_VERBS | wording.PRESENT_VERBS | _SUBJECTS
+_BARE = wording.FILLERS | {":"}
 _SUBJECT = re.compile(r"\b(?:he|she|they|the patient)\b")
 _BEFORE_OR_AFTER = re.compile(r"(?P<before>before|prior to)|after|following")
 _SPAN_AT_END = re.compile(rf"\b{SPAN} $")
@@ -42,7 +44,7 @@ class Clause:
 
     @property
     def is_bare(self) -> bool:
-        return all(word in wording.FILLERS or word == ":" for word in self.words)
+        return _BARE.issuperset(self.words)
 
 
 def clauses_of(
@@ -55,8 +57,9 @@ def clauses_of(
 ) -> list[Clause]:
     """`cuts` are more offsets at which to divide, and `heading` is a date that stands over the sentence."""
     clauses = _divided(text, span, expressions, cuts)
-    _place_counts_from_events(text, clauses)
-    _share_respectively(clauses)
+    if expressions:
+        _place_counts_from_events(text, clauses)
+        _share_respectively(clauses)
     _drop_plans(clauses)
     _count_between_events(text, clauses)
     _hand_back_bare_dates(clauses)
@@ -279,9 +282,7 @@ def _spread_back(clauses: list[Clause], today: int | None) -> None:
         for back in range(at, 0, -1):
             right, left = clauses[back], clauses[back - 1]
             has_and = has_and or right.joint == "and"
-            has_verb = not (wording.PAST_VERBS | wording.PRESENT_VERBS | _SUBJECTS).isdisjoint(
-                right.words[:2]
-            )
+            has_verb = not _OF_VERBS.isdisjoint(right.words[:2])
             is_listed = left.joint in ("wall", "comma", "past") and wording.PAST_VERBS.isdisjoint(left.words)
             if right.joint == "and":
                 crosses = is_recent or not is_listed or "both" in clause.words

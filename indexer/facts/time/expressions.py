@@ -9,7 +9,7 @@ from chartsift.indexer.facts.time import absolute, relative, wording
 from chartsift.indexer.facts.time.absolute import Place
 from chartsift.indexer.facts.time.note_calendar import NoteCalendar, covering
 from chartsift.indexer.facts.time.records import EventDate, Expression, Precision, Role
-from chartsift.indexer.facts.time.relative import Timing
+from chartsift.indexer.facts.time.relative import SPAN, Timing
 from chartsift.terminology.measurements.units import any_of
 from chartsift.terminology.measurements.wording import NUMBER_WORDS
 
@@ -145,5 +145,7 @@ def _readers() -> tuple[re.Pattern[str], list[tuple[re.Pattern[str], Callable[[P
         *relative.READERS,
         *((pattern, partial(_as_timing, read)) for pattern, read in absolute.READERS),
     ]
-    unnamed = (re.sub(r"\(\?P<\w+>", "(?:", pattern).replace("(?P=mark)", "[-/.]") for pattern, _ in readers)
+    # All that start with a length of time are tested for at once.
+    openings = dict.fromkeys(SPAN if pattern.startswith(SPAN) else pattern for pattern, _ in readers)
+    unnamed = (re.sub(r"\(\?P<\w+>", "(?:", pattern).replace("(?P=mark)", "[-/.]") for pattern in openings)
     return re.compile("|".join(unnamed)), [(re.compile(pattern), read) for pattern, read in readers]

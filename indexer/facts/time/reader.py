@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from chartsift.core.dates import DateOrder
 from chartsift.indexer.facts.findings.records import Finding
+from chartsift.indexer.facts.records import ENDED, HISTORICAL, HYPOTHETICAL, ONGOING, REACTION
+from chartsift.indexer.facts.scanning import matches_at, sentences_with
 from chartsift.indexer.facts.time import wording
 from chartsift.indexer.facts.time.clauses import Clause, clauses_of, is_old
 from chartsift.indexer.facts.time.expressions import expressions_in, is_origin
@@ -16,12 +18,10 @@ from chartsift.indexer.facts.time.records import EventDate, Expression, Role
 from chartsift.indexer.facts.time.repeats import with_earlier_dates
 from chartsift.indexer.facts.values.reader import EARLIER, Value
 from chartsift.indexer.text.sentences import Sentence
-from chartsift.indexer.text.tags import Axis
 from chartsift.terminology.measurements.tokens import words_of
 from chartsift.terminology.measurements.units import plain
 
-_PAST = int(Axis.HISTORICAL | Axis.REACTION)
-_ONGOING, _ENDED, _PLANNED = int(Axis.ONGOING), int(Axis.ENDED), int(Axis.HYPOTHETICAL)
+_PAST = HISTORICAL | REACTION
 _DIGIT = re.compile(r"\d(?![.)] )")
 _NOT_A_HEADING = re.compile(r"birth|dob|admi|discharge|sign|dictat|transcri|compar|print|lmp|edd|due|next")
 _HEADING_END = re.compile(r"[*\])]{0,4}(?: \d\d?:?\d\d ?(?:[ap]m)?)? ?(?::|-(?= )|$)")
@@ -48,6 +48,7 @@ _TOLD_AS_PAST = re.compile(
     r"|(infarct\w*|fractures?)[ ,(]{1,3}(?:of )?(?:age [ui]ndetermin|[ui]ndetermin\w+ age)"
 )
 """What these name happened before the note, even where its context says nothing of that."""
+_OPENS_PAST = ("history of", "hx of", "h/o", "since h", "after h", "post", "infarct", "fracture")
 _DATE_OF_OPERATION = re.compile(r"date of (?:procedure|surgery|operation): {0,8}")
 _NEW_PARAGRAPH = re.compile(r"\n[ \t\r]*\n")
 _DIVIDING = frozenset(("s", "post", "will", "scheduled"))
@@ -73,13 +74,17 @@ def date_facts(
     calendar = NoteCalendar(text, note_date, order, birth_date)
     timed = dict(_timed_sentences(text, sentences, values, calendar))
     now = calendar.now
-    past = [edge for match in _TOLD_AS_PAST.finditer(text) for edge in match.span(match.lastindex or 0)]
+    past = [
+        edge
+        for match in matches_at(_TOLD_AS_PAST, text, _OPENS_PAST)
+        for edge in match.span(match.lastindex or 0)
+    ]
 
     def date_of(sentence: int, offset: int, axes: int, lasting: bool = False) -> EventDate | None:
-        if axes & _PLANNED:
+        if axes & HYPOTHETICAL:
             return None
         is_past = axes & _PAST or bisect_right(past, offset) % 2
-        default = None if is_past and not axes & _ONGOING else now
+        default = None if is_past and not axes & ONGOING else now
         if sentence not in timed:
             return default
         starts, clauses = timed[sentence]
@@ -91,7 +96,7 @@ def date_facts(
             found = expressions_in(cell, 0, len(cell), calendar, None, [])
             when = found[0].date if found else None
             return when and when._replace(start=value.date_at, end=value.date_at + when.end - len("on "))
-        when = date_of(value.sentence, value.start, value.axes & ~_ONGOING)
+        when = date_of(value.sentence, value.start, value.axes & ~ONGOING)
         if when and when.ongoing and value.listed:  # "cough for a week with a temperature of 39"
             when = now
         if value.date_at == EARLIER and when:
@@ -125,8 +130,8 @@ def _in_clause(clause: Clause, axes: int, lasting: bool, default: EventDate | No
             or (clause.is_borrowed and time.role is Role.DATE and not (time.date and time.date.ongoing))
         )
     ):
-        return None if clause.is_past and not axes & _ONGOING else default
-    if time.role is Role.DURATION and axes & _ENDED:
+        return None if clause.is_past and not axes & ONGOING else default
+    if time.role is Role.DURATION and axes & ENDED:
         return default
     return time.date
 
@@ -138,6 +143,12 @@ def _timed_sentences(
     values_in = defaultdict(list)
     for value in values:
         values_in[value.sentence].append(value)
+    starts = [sentence.start for sentence in sentences]
+    counting_back = {
+        number
+        for number in sentences_with((" prior", " before"), text, starts)
+        if _EARLIER.search(text, starts[number], sentences[number].end)
+    }
     today = calendar.now.last if calendar.now else None
     last: EventDate | None = None
     heading: Expression | None = None
@@ -169,7 +180,7 @@ def _timed_sentences(
         expressions = expressions_in(text, start, end, calendar, last, taken)
         if section in _SECTIONS_OF_ORDERS:
             expressions = [each for each in expressions if each.role is not Role.DURATION]
-        is_divided = not _DIVIDING.isdisjoint(words) or _EARLIER.search(text, start, end)
+        is_divided = not _DIVIDING.isdisjoint(words) or number in counting_back
         if expressions or heading or is_story or is_divided:
             its_result = last if text.startswith(_RESULTS, start) else None
             over = Expression(start, start, its_result) if is_story and not expressions else heading

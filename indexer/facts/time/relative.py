@@ -224,7 +224,9 @@ def _age(place: Place) -> Timing:
 def _bare_age(place: Place) -> Timing:
     """ "A stroke at 62", but not "stable at 62" or "surgery at 10"."""
     word = place.before.rstrip().rpartition(" ")[2]
-    is_event = word in wording.LIFE_EVENTS | wording.OPERATIONS or word.endswith(wording.SURGICAL_ENDINGS)
+    is_event = (
+        word in wording.LIFE_EVENTS or word in wording.OPERATIONS or word.endswith(wording.SURGICAL_ENDINGS)
+    )
     return _age(place) if is_event and int(place.match["age"]) > 12 else None
 
 

@@ -29,17 +29,23 @@ def with_earlier_dates(
     now: EventDate | None,
 ) -> list[EventDate | None]:
     """Only a mention with no date of its own changes. `text` is in lower case."""
-    latest: dict[str, tuple[Finding, EventDate | None]] = {}
-    found = []
-    for finding, when in zip(findings, dates, strict=True):
-        if not finding.axes & _NOT_AN_EVENT and not finding.lasting:
-            head = text[finding.start : finding.end]
-            name = finding.concept or head
-            may_repeat = when is now and sentences[finding.sentence].section not in _SECTIONS_OF_TODAY
-            if may_repeat and name in latest and (earlier := latest[name])[1] is not now:
-                when = earlier[1] if _refers_to(text, finding, *earlier) else when
-            latest[name] = finding, when
-        found.append(when)
+    latest: dict[str, tuple[Finding, EventDate | None]] = {}  # unless it had the note's date
+    found = list(dates)
+    for at, finding in enumerate(findings):
+        when = dates[at]
+        if (when is now and not latest) or finding.axes & _NOT_AN_EVENT or finding.lasting:
+            continue
+        name = finding.concept or text[finding.start : finding.end]
+        if when is now:
+            earlier = latest.pop(name, None)
+            if (
+                not earlier
+                or sentences[finding.sentence].section in _SECTIONS_OF_TODAY
+                or not _refers_to(text, finding, *earlier)
+            ):
+                continue
+            when = found[at] = earlier[1]
+        latest[name] = finding, when
     return found
 
 
