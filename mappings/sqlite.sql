@@ -48,6 +48,9 @@ CREATE VIRTUAL TABLE fact_keys USING fts5 (
     keys, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '~#:._=+/-%'"
 );
 
+-- A class has hundreds of keys, and finding one means scanning a page of every segment.
+INSERT INTO fact_keys (fact_keys, rank) VALUES ('pgsz', 1000);
+
 -- A note's facts have consecutive ids, and so have a sentence's.
 CREATE TABLE fact_ranges (
     note INTEGER PRIMARY KEY,

@@ -12,7 +12,7 @@ from chartsift.indexer.facts.records import Fact
 from chartsift.indexer.format.notes import StoredNote
 from chartsift.indexer.format.stem_codes import CodedSentences, stem_code
 from chartsift.indexer.format.terms import Phrase, Slot, Term
-from chartsift.indexer.format.tokens import forms_of, scopes_by_sentence
+from chartsift.indexer.format.tokens import Forms, forms_of, scopes_by_sentence
 from chartsift.indexer.text.surroundings import is_shouted_word, written_sign
 from chartsift.indexer.text.tags import AXIS_COUNT, Axis, Scope, span_axes, word_tags
 
@@ -31,12 +31,15 @@ class TaggedSentence:
         self.stored = stored
         self.number = number
         self.start, self.end, self.section = stored.sentences[number]
-        self.forms = list(map(forms_of, WORD.findall(stored.note.text, self.start, self.end)))
         self._scopes = scopes
 
     @property
     def text(self) -> str:
         return self.stored.note.text[self.start : self.end]
+
+    @cached_property
+    def forms(self) -> list[Forms]:
+        return list(map(forms_of, WORD.findall(self.stored.note.text, self.start, self.end)))
 
     @cached_property
     def offsets(self) -> list[tuple[int, int]]:

@@ -1,11 +1,11 @@
 """One query against one snapshot."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from chartsift.core.periods import day_number
 from chartsift.indexer.format.matching import TaggedNote, TaggedSentence
@@ -48,6 +48,15 @@ from chartsift.query_api.synonyms.expansion import Expansion
 from chartsift.query_api.view.index_view import IndexView, header_of
 
 FoundByTerm = dict[Mention, list[Found]]
+
+
+class SentencePlace(NamedTuple):
+    """A sentence. Those with equal scores are given in this order."""
+
+    patient_id: str
+    source: str
+    note_id: str
+    sentence: int
 
 
 @dataclass(frozen=True)
@@ -184,17 +193,27 @@ class QueryEvaluator:
 
     def sentences(self, patients: Collection[str]) -> Iterator[tuple[TaggedSentence, FoundByTerm]]:
         """The supporting sentences of these patients of the cohort, with where each term is in them."""
-        return self.sentences_in(self.view.notes(self._wanted_terms, patients) if self._wanted_terms else ())
+        for stored in self.view.notes(self._wanted_terms, patients) if self._wanted_terms else ():
+            yield from self._sentences_in(stored, None)
 
-    def sentences_in(self, notes: Iterable[StoredNote]) -> Iterator[tuple[TaggedSentence, FoundByTerm]]:
-        for stored in notes:
-            header, note = header_of(stored.note), TaggedNote(stored)
-            by_sentence: dict[int, FoundByTerm] = defaultdict(dict)
-            for mention in self.wanted_mentions:
-                for found in self.searches.of(mention).finder.find(note):
-                    if self.only_words_matter or self.supports(mention, header, found):
-                        by_sentence[found.sentence.number].setdefault(mention, []).append(found)
-            yield from ((note.sentence(number), by_sentence[number]) for number in sorted(by_sentence))
+    def sentences_at(self, places: Collection[SentencePlace]) -> Iterator[tuple[TaggedSentence, FoundByTerm]]:
+        """The same of sentences that are known already."""
+        numbers = defaultdict(set)
+        for place in places:
+            numbers[place.source, place.note_id].add(place.sentence)
+        for stored in self.view.notes_at(places):
+            yield from self._sentences_in(stored, numbers[stored.note.source, stored.note.note_id])
+
+    def _sentences_in(
+        self, stored: StoredNote, only: Collection[int] | None
+    ) -> Iterator[tuple[TaggedSentence, FoundByTerm]]:
+        header, note = header_of(stored.note), TaggedNote(stored)
+        by_sentence: dict[int, FoundByTerm] = defaultdict(dict)
+        for mention in self.wanted_mentions:
+            for found in self.searches.of(mention).finder.find(note, only):
+                if self.only_words_matter or self.supports(mention, header, found):
+                    by_sentence[found.sentence.number].setdefault(mention, []).append(found)
+        return ((note.sentence(number), by_sentence[number]) for number in sorted(by_sentence))
 
     def supports(self, mention: Mention, note: NoteHeader, found: Found) -> bool:
         if note in self.support[mention]:

@@ -1,13 +1,13 @@
 """A cohort with all that a study has to say about how it came about."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from chartsift.indexer.format.notes import Note
 from chartsift.indexer.store.snapshot import NoteHeader
 from chartsift.query_api.cohort.codes import CodeEvent
-from chartsift.query_api.cohort.evaluation import Cohort, QueryEvaluator
+from chartsift.query_api.cohort.evaluation import Cohort, QueryEvaluator, SentencePlace
 from chartsift.query_api.cohort.kept_out import KeptOut, decided_by_context
 from chartsift.query_api.cohort.links import by_patient, notes_of
 from chartsift.query_api.cohort.search import facts_alone, hit_of
@@ -18,9 +18,6 @@ from chartsift.query_api.view.hits import Hit
 
 MAX_PAGE = 1000
 SENTENCES_PER_PATIENT = 50
-
-_SentencesByNote = dict[str, Counter[tuple[str, str]]]
-"""For each patient, by a note's source and id."""
 
 
 @dataclass(frozen=True)
@@ -151,12 +148,12 @@ def _timeline(evaluation: QueryEvaluator) -> list[Period]:
 
 
 def _details(evaluation: QueryEvaluator, patient_ids: list[str]) -> list[MemberDetail]:
-    counts = _sentences_by_note(evaluation, patient_ids)
+    places = _sentence_places(evaluation, patient_ids)
     found = defaultdict(list)
-    if counts is None:
+    if places is None:
         sentences = evaluation.sentences(set(patient_ids))
     else:
-        sentences = evaluation.sentences_in(evaluation.view.notes_at(_earliest_notes(evaluation, counts)))
+        sentences = evaluation.sentences_at(_earliest(evaluation, places))
     for sentence, terms in sentences:
         found[sentence.stored.note.patient_id].append((sentence, terms))
     details = []
@@ -164,13 +161,15 @@ def _details(evaluation: QueryEvaluator, patient_ids: list[str]) -> list[MemberD
         own = sorted(
             found[member.patient_id], key=lambda each: (*_in_time(each[0].stored.note), each[0].start)
         )
-        count = len(own) if counts is None else counts[member.patient_id].total()
+        count = len(own if places is None else places[member.patient_id])
         hits = [hit_of(*each) for each in own[:SENTENCES_PER_PATIENT]]
         details.append(MemberDetail(**vars(member), sentence_count=count, sentences=hits))
     return details
 
 
-def _sentences_by_note(evaluation: QueryEvaluator, patient_ids: list[str]) -> _SentencesByNote | None:
+def _sentence_places(
+    evaluation: QueryEvaluator, patient_ids: list[str]
+) -> dict[str, list[SentencePlace]] | None:
     """None unless the store can count them, so that a long record's later notes need not be read."""
     sides = [
         facts_alone(evaluation, term) for term in evaluation.wanted_mentions if evaluation.only_words_matter
@@ -178,20 +177,20 @@ def _sentences_by_note(evaluation: QueryEvaluator, patient_ids: list[str]) -> _S
     if not sides or None in sides or not (terms := [term for side in sides for term in side or ()]):
         return None
     sentences = evaluation.view.sentence_counts(terms, None, patient_ids)
-    counts: _SentencesByNote = defaultdict(Counter)
+    places = defaultdict(list)
     for each in sentences or ():
-        counts[each.patient_id][each.source, each.note_id] += 1
-    return None if sentences is None else counts
+        places[each.patient_id].append(SentencePlace._make(each[:4]))
+    return None if sentences is None else places
 
 
-def _earliest_notes(evaluation: QueryEvaluator, counts: _SentencesByNote) -> Iterator[NoteHeader]:
-    notes = by_patient(notes_of(event for event in evaluation.all_support if event.patient_id in counts))
-    for patient_id, own in notes.items():
-        shown = 0
-        for note in sorted(own, key=_in_time):
-            if shown < SENTENCES_PER_PATIENT:
-                yield note
-            shown += counts[patient_id][note.source, note.note_id]
+def _earliest(evaluation: QueryEvaluator, places: dict[str, list[SentencePlace]]) -> list[SentencePlace]:
+    notes = notes_of(event for event in evaluation.all_support if event.patient_id in places)
+    times = {(note.source, note.note_id): _in_time(note) for note in notes}
+
+    def in_time(place: SentencePlace) -> tuple[tuple[str, str, str], int]:
+        return times[place.source, place.note_id], place.sentence
+
+    return [place for own in places.values() for place in sorted(own, key=in_time)[:SENTENCES_PER_PATIENT]]
 
 
 def _in_time(note: Note | NoteHeader) -> tuple[str, str, str]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from chartsift.indexer.format.facts import FactTerm
 from chartsift.indexer.format.matching import TaggedSentence
-from chartsift.query_api.cohort.evaluation import FoundByTerm, Interpretation, QueryEvaluator
+from chartsift.query_api.cohort.evaluation import FoundByTerm, Interpretation, QueryEvaluator, SentencePlace
 from chartsift.query_api.language.tree import Mention
 from chartsift.query_api.view.hits import Hit, check_top, hit_fields
 from chartsift.ranker.models.bm25 import bm25, rarity
@@ -30,15 +30,6 @@ class SearchResult(Interpretation):
     hits: list[Hit]
 
 
-class _Place(NamedTuple):
-    """A sentence. Those with equal scores are given in this order."""
-
-    patient_id: str
-    source: str
-    note_id: str
-    sentence: int
-
-
 class _Shape(NamedTuple):
     """All that a sentence's score depends on."""
 
@@ -47,7 +38,7 @@ class _Shape(NamedTuple):
     length: int
 
 
-_Candidates = tuple[Counter[_Shape], dict[_Shape, list[_Place]]]
+_Candidates = tuple[Counter[_Shape], dict[_Shape, list[SentencePlace]]]
 """How many sentences have each shape, and at least the best of them."""
 
 
@@ -61,7 +52,7 @@ def search(evaluation: QueryEvaluator, top: int) -> SearchResult:
     wanted = {place: -score for score, place in best}
     hits = {
         place: hit_of(sentence, found, wanted[place])
-        for sentence, found in evaluation.sentences_in(evaluation.view.notes_at(wanted))
+        for sentence, found in evaluation.sentences_at(wanted)
         if (place := _place(sentence)) in wanted
     }
     reading = evaluation.reading
@@ -90,14 +81,14 @@ def _of_one_term(evaluation: QueryEvaluator, top: int) -> _Candidates | None:
     best = [(shape.occurrences[0], shape.length) for shape in ranked if scores[shape] >= scores[last]]
     kept = defaultdict(list)
     for each in view.sentence_counts(facts, best) or ():
-        kept[_Shape((each.facts,), each.word_count)].append(_Place._make(each[:4]))
+        kept[_Shape((each.facts,), each.word_count)].append(SentencePlace._make(each[:4]))
     return counts, kept
 
 
 def _of_every_sentence(evaluation: QueryEvaluator, top: int) -> _Candidates:
     counts = Counter[_Shape]()
     # Scores are known only when all matches are counted. Keeping `top` of each shape bounds the memory.
-    kept: dict[_Shape, list[_Place]] = defaultdict(list)
+    kept: dict[_Shape, list[SentencePlace]] = defaultdict(list)
     for place, shape in _counted_by_the_store(evaluation) or _counted_in_notes(evaluation):
         counts[shape] += 1
         kept[shape].append(place)
@@ -122,12 +113,12 @@ def hit_of(sentence: TaggedSentence, found: FoundByTerm, score: float = 0.0) -> 
     return Hit(**hit_fields(sentence, score, [matches[span] for span in sorted(matches)]))
 
 
-def _counted_by_the_store(evaluation: QueryEvaluator) -> list[tuple[_Place, _Shape]] | None:
+def _counted_by_the_store(evaluation: QueryEvaluator) -> list[tuple[SentencePlace, _Shape]] | None:
     """None if the notes must be read, as they must for a phrase or a date."""
     view, terms = evaluation.view, evaluation.wanted_mentions
     if not evaluation.only_words_matter:
         return None
-    occurrences: dict[tuple[_Place, int], list[int]] = defaultdict(lambda: [0] * len(terms))
+    occurrences: dict[tuple[SentencePlace, int], list[int]] = defaultdict(lambda: [0] * len(terms))
     for number, term in enumerate(terms):
         facts = facts_alone(evaluation, term)
         if (
@@ -136,19 +127,19 @@ def _counted_by_the_store(evaluation: QueryEvaluator) -> list[tuple[_Place, _Sha
         ):
             return None
         for each in sentences:
-            occurrences[_Place._make(each[:4]), each.word_count][number] = each.facts
+            occurrences[SentencePlace._make(each[:4]), each.word_count][number] = each.facts
     return [(place, _Shape(tuple(own), length)) for (place, length), own in occurrences.items()]
 
 
-def _counted_in_notes(evaluation: QueryEvaluator) -> Iterator[tuple[_Place, _Shape]]:
+def _counted_in_notes(evaluation: QueryEvaluator) -> Iterator[tuple[SentencePlace, _Shape]]:
     for sentence, found in evaluation.sentences(evaluation.patients):
         occurrences = tuple(len(found.get(term, ())) for term in evaluation.wanted_mentions)
         yield _place(sentence), _Shape(occurrences, len(sentence.forms))
 
 
-def _place(sentence: TaggedSentence) -> _Place:
+def _place(sentence: TaggedSentence) -> SentencePlace:
     note = sentence.stored.note
-    return _Place(note.patient_id, note.source, note.note_id, sentence.number)
+    return SentencePlace(note.patient_id, note.source, note.note_id, sentence.number)
 
 
 def _scores(evaluation: QueryEvaluator, counts: Counter[_Shape]) -> dict[_Shape, float]:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from chartsift.core.periods import Period, period_of
@@ -92,12 +92,14 @@ class WordsFinder:
         phrases = [term for term in terms if isinstance(term, Term)]
         self._phrases = TermFinder(phrases) if phrases else None
 
-    def find(self, note: TaggedNote) -> dict[int, list[Found]]:
+    def find(self, note: TaggedNote, only: Collection[int] | None = None) -> dict[int, list[Found]]:
         """By the number of the sentence."""
         found: dict[int, list[Found]] = defaultdict(list)
-        for each in self._facts(note) if self._fact_terms else ():
+        for each in self._facts(note, only) if self._fact_terms else ():
             found[each.sentence.number].append(each)
         for number, ranges in self._phrases.find(note) if self._phrases else ():
+            if only is not None and number not in only:
+                continue
             sentence = note.sentence(number)
             taken = {
                 place for each in found[number] for span in each.spans for place in _places(sentence, span)
@@ -109,8 +111,13 @@ class WordsFinder:
             ]
         return found
 
-    def _facts(self, note: TaggedNote) -> Iterator[Found]:
-        facts = note.stored.facts.with_any_key(self._likely)
+    def _facts(self, note: TaggedNote, only: Collection[int] | None) -> Iterator[Found]:
+        packed = note.stored.facts
+        if only is None:
+            facts = packed.with_any_key(self._likely)
+        else:
+            own = (fact for number in only for fact in packed.of_sentence(number))
+            facts = [fact for fact in own if not self._likely.isdisjoint(fact.keys)]
         for fact, indexed in zip(facts, indexed_facts(facts, note.stored.sentences), strict=True):
             if clauses := [c for term in self._fact_terms if term.accepts(indexed) for c in term.clauses]:
                 sentence = note.sentence(fact.sentence)
@@ -144,8 +151,9 @@ class MentionFinder:
         self._sides = list(map(WordsFinder, sides))
         self._distances = distances
 
-    def find(self, note: TaggedNote) -> list[Found]:
-        first, *others = (side.find(note) for side in self._sides)
+    def find(self, note: TaggedNote, only: Collection[int] | None = None) -> list[Found]:
+        """In the sentences with these numbers, which spares unpacking the others' facts, or in all."""
+        first, *others = (side.find(note, only) for side in self._sides)
         shared = sorted(set(first).intersection(*others))
         chains = (self._chained([side[number] for side in (first, *others)]) for number in shared)
         return [found for chain in chains for found in chain]

@@ -36,12 +36,15 @@ class MentionSearch:
     def __init__(
         self, view: IndexView, sides: Sequence[Sequence[StoreTerm]], distances: Sequence[int | None] = ()
     ) -> None:
-        self._view, self._sides = view, sides
-        self.finder = MentionFinder(sides, distances)
+        self._view, self._sides, self._distances = view, sides, distances
         self.terms = sides[0]
         """A note that has the mention has one of these."""
         self.is_exact = len(sides) == 1
         """Whether the reverse holds too."""
+
+    @cached_property
+    def finder(self) -> MentionFinder:
+        return MentionFinder(self._sides, self._distances)
 
     def patients(self) -> set[str]:
         if self.is_exact:

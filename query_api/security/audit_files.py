@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -123,8 +124,7 @@ class TrailFiles:
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        lock = FileLock(self.folder / "write.lock", _LOCK_SECONDS, PRIVATE_FILE)
-        with _one_thread, lock.acquire(poll_interval=0.002):
+        with _one_thread, _lock_in(self.folder).acquire(poll_interval=0.002):
             yield
 
     @contextmanager
@@ -143,6 +143,11 @@ class TrailFiles:
                 f"The audit trail in {self.folder} cannot be written, so the request is refused: "
                 f"{error.strerror or 'another program holds its lock'}."
             ) from None
+
+
+@lru_cache(maxsize=8)
+def _lock_in(folder: Path) -> FileLock:
+    return FileLock(folder / "write.lock", _LOCK_SECONDS, PRIVATE_FILE)
 
 
 def _lines_backwards(file: BinaryIO) -> Iterator[bytes]:

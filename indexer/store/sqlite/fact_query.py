@@ -5,18 +5,20 @@ import re
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import filterfalse
+from itertools import count, filterfalse
+from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chartsift.core.batches import batches
-from chartsift.indexer.format.facts import COMMON_MARKS, Bound, FactTerm, is_mark
+from chartsift.indexer.format.facts import COMMON_MARKS, Bound, FactTerm, IndexedFact, is_mark
 from chartsift.indexer.store.snapshot import SentenceCount, Shape
 from chartsift.indexer.store.sqlite.fact_runs import Integers, integers, note_runs, sentence_runs
 
-_NO_TOKEN_CHARACTER = re.compile(r"[^a-z0-9 ~#:._=+/-]")
+_TOKEN_CHARACTERS = f"{ascii_lowercase}{digits} ~#:._=+/-"
+_NO_TOKEN_CHARACTER = re.compile(f"[^{re.escape(_TOKEN_CHARACTERS)}]")
 _KEYS_AT_ONCE = 24
 """FTS5 looks at every branch of an OR for each match, so a long one is asked in parts."""
 _REMEMBERED_KEYS = 200_000
@@ -24,7 +26,7 @@ _SHAPE = 1 << 26
 """More than any sentence has words."""
 _BITS = {key: 1 << place for place, key in enumerate(COMMON_MARKS)}
 _ROWS_OF_EACH = (
-    """SELECT (SELECT group_concat(rowid) FROM fact_keys WHERE fact_keys MATCH '"' || value || '"') """
+    """SELECT (SELECT json_group_array(rowid) FROM fact_keys WHERE fact_keys MATCH '"' || value || '"') """
     "FROM json_each(?)"
 )
 
@@ -34,11 +36,18 @@ def fact_tokens(keys: Iterable[str]) -> str:
     return _NO_TOKEN_CHARACTER.sub(lambda found: f"%{ord(found[0]):x}%", " ".join(keys))
 
 
-def fact_row(fact_id: int, keys: Sequence[str]) -> tuple[int, str]:
-    """Its row id and tokens. The commonest marks are bits of the row id, since NOT reads all of a key's rows."""
-    if _BITS.keys().isdisjoint(keys):
-        return fact_id << len(_BITS), fact_tokens(keys)
-    return fact_id << len(_BITS) | _bits(keys), fact_tokens(filterfalse(_BITS.__contains__, keys))
+def fact_rows(first: int, facts: Sequence[IndexedFact]) -> list[tuple[int, str]]:
+    """Row ids and tokens. The commonest marks are bits of the row id, since NOT reads all of a key's rows."""
+    step, is_plain, written = 1 << len(_BITS), frozenset(_BITS).isdisjoint, " ".join
+    rows = [
+        (row_id, written(keys))
+        if is_plain(keys)
+        else (row_id | _bits(keys), written(filterfalse(_BITS.__contains__, keys)))
+        for row_id, (_, keys, _) in zip(count(first * step, step), facts)
+    ]
+    if "".join([keys for _, keys in rows]).encode().translate(None, _TOKEN_CHARACTERS.encode()):
+        return [(row_id, fact_tokens([keys])) for row_id, keys in rows]
+    return rows
 
 
 class _Sentences(NamedTuple):
@@ -69,9 +78,7 @@ class FactReader:
 
     def shapes(self, terms: Sequence[FactTerm]) -> dict[Shape, int]:
         codes, counts = np.unique(self._all_sentences(terms).shapes, return_counts=True)
-        return {
-            divmod(code, _SHAPE): count for code, count in zip(codes.tolist(), counts.tolist(), strict=True)
-        }
+        return {divmod(code, _SHAPE): n for code, n in zip(codes.tolist(), counts.tolist(), strict=True)}
 
     def sentences(
         self, terms: Sequence[FactTerm], shapes: Collection[Shape] | None, patients: Collection[int] | None
@@ -136,8 +143,8 @@ class FactReader:
             if unread := list((keys - self._unused).difference(self._of_key)):
                 rows = self._connection.execute(_ROWS_OF_EACH, (json.dumps(fact_tokens(unread).split()),))
                 for key, (listed,) in zip(unread, rows, strict=True):
-                    if listed:
-                        self._of_key[key] = integers(listed)
+                    if listed != "[]":
+                        self._of_key[key] = integers(listed[1:-1])
                     else:
                         self._unused.add(key)
             self._of_clause[keys] = _union([self._of_key[key] for key in keys.intersection(self._of_key)])
@@ -180,16 +187,21 @@ def _unused_keys(generation: str, last_fact: int, notes: int) -> set[str]:
 
 
 def _bits(keys: Iterable[str]) -> int:
-    return sum(_BITS[key] for key in _BITS.keys() & keys)
+    return sum(map(_BITS.__getitem__, _BITS.keys() & keys))
 
 
 def _among(numbers: Integers, ordered: Integers) -> NDArray[np.bool_]:
-    return ordered.searchsorted(numbers, "right") > ordered.searchsorted(numbers)
+    if not len(ordered):
+        return np.zeros(len(numbers), np.bool_)
+    found: NDArray[np.bool_] = ordered.take(ordered.searchsorted(numbers), mode="clip") == numbers
+    return found
 
 
 def _union(lists: list[Integers]) -> Integers:
     """Of lists that are each in order, with no number twice."""
-    return lists[0] if len(lists) == 1 else _distinct(np.concatenate([integers(None), *lists]))
+    if len(lists := list(filter(len, lists))) < 2:
+        return lists[0] if lists else integers(None)
+    return _distinct(np.concatenate(lists))
 
 
 def _run_starts(numbers: Integers) -> NDArray[np.bool_]:

@@ -10,8 +10,10 @@ import numpy as np
 from chartsift.indexer.format.facts import Numbers, indexed_facts
 from chartsift.indexer.format.notes import StoredNote
 from chartsift.indexer.store.contract import PreparedNote
-from chartsift.indexer.store.sqlite.fact_query import fact_row
+from chartsift.indexer.store.sqlite.fact_query import fact_rows
 from chartsift.indexer.store.sqlite.fact_runs import note_runs, sentence_runs
+
+_PATIENT = "SELECT id FROM patients WHERE patient_id = ?"
 
 
 def add_facts(connection: sqlite3.Connection, notes: Iterable[tuple[int, PreparedNote]]) -> None:
@@ -19,16 +21,13 @@ def add_facts(connection: sqlite3.Connection, notes: Iterable[tuple[int, Prepare
     (last,) = connection.execute("SELECT last_fact FROM totals").fetchone()
     owners, sentences, keys, numbers = [], [], [], []
     for row_id, prepared in notes:
-        patient = "SELECT id FROM patients WHERE patient_id = ?"
-        (owner,) = connection.execute(patient, (prepared.stored.note.patient_id,)).fetchone()
-        owners.append((last + 1, last + 1 + len(prepared.facts), row_id, owner))
-        for sentence, facts in groupby(prepared.facts, attrgetter("sentence")):
-            first = last + 1
-            for fact in facts:
-                last += 1
-                keys.append(fact_row(last, fact.keys))
-                if fact.numbers:
-                    numbers.append((last, *fact.numbers))
+        first, facts = last + 1, prepared.facts
+        (owner,) = connection.execute(_PATIENT, (prepared.stored.note.patient_id,)).fetchone()
+        owners.append((first, first + len(facts), row_id, owner))
+        keys += fact_rows(first, facts)
+        numbers += [(fact_id, *fact.numbers) for fact_id, fact in enumerate(facts, first) if fact.numbers]
+        for sentence, own in groupby(map(attrgetter("sentence"), facts)):
+            first, last = last + 1, last + len(list(own))
             sentences.append((first, last + 1, sentence, prepared.tokens[sentence].count(" ")))
     connection.execute("UPDATE totals SET last_fact = ?", (last,))
     connection.executemany(
@@ -47,10 +46,7 @@ def remove_facts(connection: sqlite3.Connection, row_id: int, stored: StoredNote
     (first,) = connection.execute("SELECT first_fact FROM fact_ranges WHERE note = ?", (row_id,)).fetchone()
     connection.executemany(
         "INSERT INTO fact_keys (fact_keys, rowid, keys) VALUES ('delete', ?, ?)",
-        (
-            fact_row(n, fact.keys)
-            for n, fact in enumerate(indexed_facts(stored.facts, stored.sentences), first)
-        ),
+        fact_rows(first, list(indexed_facts(stored.facts, stored.sentences))),
     )
     own = range(first, first + len(stored.facts))
     connection.execute("DELETE FROM fact_numbers WHERE id >= ? AND id < ?", (own.start, own.stop))

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, filterfalse
 from pathlib import Path
 
 from chartsift.core.files import require_room
@@ -81,8 +82,8 @@ class SqliteWriter:
     def put(self, notes: Sequence[PreparedNote]) -> dict[str, str]:
         refused, notes = faults_of(notes), [note for note in notes if not note.fault]
         require_room(self._folder, _BYTES_A_CHARACTER * sum(len(note.stored.note.text) for note in notes))
-        fresh = set(" ".join(sentence for note in notes for sentence in note.tokens).split())
-        fresh -= self._in_vocabulary
+        tokens = chain.from_iterable(" ".join(note.tokens).split(" ") for note in notes)
+        fresh = set(filterfalse(self._in_vocabulary.__contains__, tokens))
         with self._connection:
             self._execute("BEGIN IMMEDIATE")
             # FTS5 writes a new segment whenever a row id goes down, so all removals come first.
