@@ -1,39 +1,63 @@
 """A term as an OpenSearch query: `intervals` for phrases, and `nested` for facts."""
 
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, TypeVar
 
 from chartsift.core.batches import batches
 from chartsift.indexer.format.facts import FactTerm
-from chartsift.indexer.format.terms import Compare, ContextFilter, Phrase, Slot
+from chartsift.indexer.format.terms import Compare, ContextFilter, Phrase, Slot, Term
 from chartsift.indexer.format.tokens import CAPITALS_FLAG, flags_of, section_token
 from chartsift.indexer.store.snapshot import StoreTerm
 from chartsift.indexer.text.tags import ALL_AXES, AXIS_COUNT, Axis
 
 Json = dict[str, Any]
+Part = TypeVar("Part")
 
 SENTENCE_END = "$"
 """Stands between sentences. Unlike a position gap, it limits neither their length nor their number."""
 
+EVERYTHING: Json = {"match_all": {}}
+
 MAX_CLAUSES = 900
 _MOST_KEYS = 65_536
-_LEAF_QUERIES = frozenset(["query", "prefix", "terms", "range"])
+_LEAF_QUERIES = frozenset(["query", "prefix"])
 
 _STEMS, _WORDS = "tokens", "tokens.words"
 
 
 def compile_terms(terms: Iterable[StoreTerm]) -> list[Json]:
     """Queries that together match any of the terms, each within the engine's limit on clauses."""
-    groups: list[list[Json]] = []
+    queries = []
+    for some in within_clause_limit({term: clauses_of(term) for term in terms}):
+        ways = [_term(term) for term in some if isinstance(term, Term)]
+        if facts := [term for term in some if isinstance(term, FactTerm)]:
+            ways.append({"nested": {"path": "facts", "query": fact_filter(facts), "score_mode": "none"}})
+        queries.append(any_query(ways))
+    return queries
+
+
+def clauses_of(term: StoreTerm) -> int:
+    """At most so many count towards the engine's limit."""
+    if isinstance(term, Term):
+        return _clauses(_term(term))
+    return 1 + len(term.bounds) + sum(1 + len(keys) // _MOST_KEYS for keys in (*term.clauses, term.absent))
+
+
+def within_clause_limit(clauses: Mapping[Part, int]) -> list[list[Part]]:
+    groups: list[list[Part]] = []
     room = 0
-    for query in map(_term, dict.fromkeys(terms)):
-        clauses = _clauses(query)
-        if clauses > room:
+    for part, count in clauses.items():
+        if count > room:
             groups.append([])
             room = MAX_CLAUSES
-        groups[-1].append(query)
-        room -= clauses
-    return [{"bool": {"should": group, "minimum_should_match": 1}} for group in groups]
+        groups[-1].append(part)
+        room -= count
+    return groups
+
+
+def any_query(queries: list[Json]) -> Json:
+    return queries[0] if len(queries) == 1 else {"bool": {"should": queries, "minimum_should_match": 1}}
 
 
 def close_spellings(word: str) -> Json:
@@ -54,24 +78,29 @@ def _clauses(part: object) -> int:
     return sum(map(_clauses, part)) if isinstance(part, list) else 0
 
 
-def fact_filter(term: FactTerm) -> Json:
-    """On the nested documents themselves."""
-
-    def any_key(keys: frozenset[str]) -> Json:
-        return {"bool": {"should": [{"terms": {"facts.keys": some}} for some in batches(keys, _MOST_KEYS)]}}
-
-    if not all(term.clauses):
-        return {"match_none": {}}
-    ranges = [
-        {"range": {f"facts.{field}": {"gte": least, "lte": most}}} for field, least, most in term.bounds
+def fact_filter(terms: Iterable[FactTerm]) -> Json:
+    """On the nested documents themselves. Terms mostly share their absent keys, which are then read once."""
+    ways = defaultdict(list)
+    for term in terms:
+        if all(term.clauses):
+            ranges = (
+                {"range": {f"facts.{name}": {"gte": low, "lte": high}}} for name, low, high in term.bounds
+            )
+            ways[term.absent].append({"bool": {"filter": [*map(_any_key, term.clauses), *ranges]}})
+    groups: list[Json] = [
+        {"bool": {"filter": any_query(own), "must_not": [_any_key(absent)] if absent else []}}
+        for absent, own in ways.items()
     ]
-    unwanted = [any_key(term.absent)] if term.absent else []
-    return {"bool": {"filter": [*map(any_key, term.clauses), *ranges], "must_not": unwanted}}
+    return any_query(groups) if groups else {"match_none": {}}
 
 
-def _term(term: StoreTerm) -> Json:
-    if isinstance(term, FactTerm):
-        return {"nested": {"path": "facts", "query": fact_filter(term), "score_mode": "none"}}
+def _any_key(keys: frozenset[str]) -> Json:
+    if len(keys) == 1:
+        return {"term": {"facts.keys": min(keys)}}
+    return any_query([{"terms": {"facts.keys": some}} for some in batches(keys, _MOST_KEYS)])
+
+
+def _term(term: Term) -> Json:
     operands = [_phrase(phrase, term.context) for phrase in dict.fromkeys(term.phrases)]
     if term.sections is not None:
         operands.append(_any_of([_token(section_token(name)) for name in sorted(term.sections)]))

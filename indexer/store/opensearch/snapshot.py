@@ -4,62 +4,55 @@ import heapq
 from base64 import b64decode
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, product
 from operator import itemgetter
-from typing import NamedTuple
+
+from opensearchpy import exceptions
 
 from chartsift.core.batches import batches
-from chartsift.core.errors import ChartsiftError
 from chartsift.core.words import WORD
 from chartsift.indexer.format.facts import FactTerm
 from chartsift.indexer.format.notes import NOTE_FIELDS, Note, StoredNote
 from chartsift.indexer.format.tokens import forms_of
 from chartsift.indexer.store.info import IndexInfo
-from chartsift.indexer.store.opensearch.client import Connection
 from chartsift.indexer.store.opensearch.query import (
+    EVERYTHING,
     MAX_CLAUSES,
     Json,
+    any_query,
+    clauses_of,
     close_spellings,
     compile_terms,
-    fact_filter,
     other_word_starting,
+    within_clause_limit,
+)
+from chartsift.indexer.store.opensearch.searcher import Searcher
+from chartsift.indexer.store.opensearch.shapes import (
+    NOTE_NUMBER,
+    PLACES_PER_SENTENCE,
+    Reached,
+    among_facts,
+    counting,
+    reached_in,
 )
 from chartsift.indexer.store.snapshot import NoteHeader, SentenceCount, Shape, StoreTerm, Totals
 
-KEEP_ALIVE = "30m"
+ANNOTATION = "annotation_values"
+"""Before format 3 no field has this name, so none comes back, and the annotation is in the source."""
 _ROWS_PER_PAGE = 10_000
 _NOTES_PER_PAGE = 500
-_SEARCHES_AT_ONCE = 32
 _MOST_BUCKETS = 60_000
-PLACES_PER_SENTENCE = 1 << 24
-"""A fact's place is its sentence's number times this, plus that sentence's count of words."""
-_EVERYTHING: Json = {"match_all": {}}
-
-
-class Expected(NamedTuple):
-    """The index that a point in time is taken to be of, and the error if it has no note of that index."""
-
-    index_name: str
-    otherwise: ChartsiftError
 
 
 class OpenSearchSnapshot:
-    def __init__(
-        self, connection: Connection, point_in_time: str, info: IndexInfo, expected: Expected | None = None
-    ) -> None:
-        self._expected = expected
-        self._connection = connection
-        self._point_in_time = point_in_time
+    def __init__(self, searcher: Searcher, info: IndexInfo) -> None:
+        self._searcher, self._search = searcher, searcher.search
         self.info = info
-        self._ahead: dict[tuple[StoreTerm, ...], tuple[Collection[str] | None, Json]] = {}
+        self._ahead: dict[tuple[StoreTerm, ...], tuple[Collection[str] | None, dict[str, int]]] = {}
+        self._reached: dict[tuple[FactTerm, ...], Reached] = {}
 
     def is_empty(self) -> bool:
-        return not self._exists(_EVERYTHING)
-
-    def confirm(self) -> None:
-        """That it is of the expected index, and has notes. Any search that found one has shown so already."""
-        if self._expected:
-            self._search(_EVERYTHING)
+        return not self._exists(EVERYTHING)
 
     def totals(self, patients: Collection[str] | None = None) -> Totals:
         sums = {field: {"sum": {"field": field}} for field in ("sentence_count", "word_count")}
@@ -72,7 +65,7 @@ class OpenSearchSnapshot:
         )
 
     def patient_ids(self) -> set[str]:
-        return set(self._counts(_EVERYTHING, "patient_id"))
+        return set(self._counts(EVERYTHING, "patient_id"))
 
     def has_patient(self, patient_id: str) -> bool:
         return self._exists({"term": {"patient_id": patient_id}})
@@ -84,7 +77,7 @@ class OpenSearchSnapshot:
         self, terms: Sequence[StoreTerm], patients: Collection[str] | None = None
     ) -> dict[str, int]:
         if tuple(terms) in self._ahead and self._ahead[tuple(terms)][0] is patients:
-            return dict(_bucket_counts(self._ahead.pop(tuple(terms))[1]))
+            return self._ahead.pop(tuple(terms))[1]
         queries = compile_terms(terms)
         if len(queries) == 1:
             filters = ({"bool": {"filter": [theirs, *queries]}} for theirs in _of_patients(patients))
@@ -95,22 +88,24 @@ class OpenSearchSnapshot:
         )
 
     def ask_ahead(self, groups: Sequence[Sequence[StoreTerm]], patients: Collection[str] | None) -> None:
-        """What fails, or takes more than one page, is left to be asked in the usual way."""
-        theirs, compiled = _of_patients(patients), {tuple(terms): compile_terms(terms) for terms in groups}
-        asked = {terms: queries for terms, queries in compiled.items() if len(queries) == len(theirs) == 1}
-        for some in batches(asked, _SEARCHES_AT_ONCE) if len(asked) > 1 else ():
-            aggs = {"values": {"composite": _first_page("patient_id")}}
-            bodies = (self._body({"bool": {"filter": theirs + asked[terms]}}, aggs=aggs) for terms in some)
-            replies = self._connection.client.msearch(body=[part for body in bodies for part in ({}, body)])
-            whole = {
-                t: reply for t, reply in zip(some, replies["responses"], strict=True) if _is_whole(reply)
-            }
-            if self._expected and any(reply["hits"]["total"]["value"] for reply in whole.values()):
-                self._expected = None
-            self.confirm()
-            for terms, reply in whole.items():
-                if len((page := reply["aggregations"]["values"])["buckets"]) < _ROWS_PER_PAGE:
-                    self._ahead[terms] = patients, page
+        """One search counts for several groups. One with too many patients is left to be asked page by page."""
+        theirs = _of_patients(patients)
+        sizes = {tuple(terms): sum(map(clauses_of, terms)) for terms in groups}
+        asked = {terms: size for terms, size in sizes.items() if 0 < size <= MAX_CLAUSES}
+        if len(asked) < 2 or len(theirs) != 1:
+            return
+        if len(asked) > 2:  # of several terms, whose notes will then be counted together
+            self._searcher.hold()
+        for some in within_clause_limit(asked):
+            queries = [any_query(compile_terms(terms)) for terms in some]
+            most = min(_ROWS_PER_PAGE, _MOST_BUCKETS // len(some))
+            each = {"terms": {"field": "patient_id", "size": most, "shard_size": most}}
+            aggs = {"groups": {"filters": {"filters": queries}, "aggs": {"patients": each}}}
+            reply = self._search({"bool": {"filter": [*theirs, any_query(queries)]}}, aggs=aggs)
+            for terms, group in zip(some, reply["aggregations"]["groups"]["buckets"], strict=True):
+                counts = {bucket["key"]: bucket["doc_count"] for bucket in group["patients"]["buckets"]}
+                if sum(counts.values()) == group["doc_count"]:
+                    self._ahead[terms] = patients, counts
 
     def headers_matching(self, terms: Sequence[StoreTerm]) -> set[NoteHeader]:
         options = {"size": _ROWS_PER_PAGE, "stored_fields": "_none_", "docvalue_fields": NoteHeader._fields}
@@ -120,8 +115,9 @@ class OpenSearchSnapshot:
             for hit in self._hits([query], **options)
         }
 
-    def sentence_shapes(self, terms: Sequence[FactTerm]) -> None:
-        """The engine can count a sentence's facts only note by note, which is all the work of listing them."""
+    def sentence_shapes(self, terms: Sequence[FactTerm]) -> dict[Shape, int] | None:
+        reached = self._count_shapes(terms, ())
+        return reached and reached.exactly()
 
     def sentences_matching(
         self,
@@ -132,35 +128,58 @@ class OpenSearchSnapshot:
         queries = compile_terms(terms)
         if len(queries) != 1:
             return None
+        found: list[SentenceCount] = []
+        for theirs, likely in product(_of_patients(patients), self._with_shapes(terms, shapes)):
+            if (own := self._sentences(terms, [*queries, theirs, likely])) is None:
+                return None
+            found += (each for each in own if shapes is None or (each.facts, each.word_count) in shapes)
+        return found
+
+    def _count_shapes(self, terms: Sequence[FactTerm], wanted: Collection[Shape]) -> Reached | None:
+        """None for too many terms, and where the cluster allows no scripts."""
+        known, queries = self._reached.get(tuple(terms)), compile_terms(terms)
+        if (known and known.lists(wanted)) or len(queries) != 1:
+            return known
+        try:
+            reply = self._search(queries[0], aggs={"facts": among_facts(terms, counting(wanted))})
+        except exceptions.RequestError:
+            return None
+        self._reached[tuple(terms)] = reached_in(reply["aggregations"]["facts"]["found"]["each"])
+        return self._reached[tuple(terms)]
+
+    def _with_shapes(self, terms: Sequence[FactTerm], shapes: Collection[Shape] | None) -> list[Json]:
+        """Filters that between them select at least the notes with such a sentence, each once."""
+        if shapes is None or not (reached := self._count_shapes(terms, shapes)):
+            return [EVERYTHING]
+        numbers = {number for shape in shapes for number in reached.notes.get(shape, ())}
+        return [{"terms": {NOTE_NUMBER: some}} for some in batches(numbers, _ROWS_PER_PAGE)]
+
+    def _sentences(self, terms: Sequence[FactTerm], filters: list[Json]) -> list[SentenceCount] | None:
         fields = ("patient_id", "source", "note_id", "sentence_count")
         options = {"size": _ROWS_PER_PAGE, "stored_fields": "_none_", "docvalue_fields": fields}
-        hits = (hit for theirs in _of_patients(patients) for hit in self._hits([*queries, theirs], **options))
+        hits = self._hits(filters, **options)
         notes = {hit["sort"][0]: [hit["fields"][field][0] for field in fields] for hit in hits}
         if any(note[-1] >= _MOST_BUCKETS for note in notes.values()):
             return None
-        found = {"bool": {"should": list(map(fact_filter, terms))}}
         return [
             SentenceCount._make((*notes[key][:-1], *divmod(place, PLACES_PER_SENTENCE), count))
             for some in batches(notes, _ROWS_PER_PAGE, _MOST_BUCKETS // 2, lambda key: notes[key][-1] + 1)
-            for key, place, count in self._places(some, found)
-            if shapes is None or (count, place % PLACES_PER_SENTENCE) in shapes
+            for key, place, count in self._places(some, terms)
         ]
 
-    def _places(self, keys: list[str], found: Json) -> Iterator[tuple[str, int, int]]:
+    def _places(self, keys: list[str], terms: Sequence[FactTerm]) -> Iterator[tuple[str, int, int]]:
         """How many of the facts found are at each place of each note."""
-        places = {"terms": {"field": "facts.place", "size": _MOST_BUCKETS}}
-        facts = {
-            "nested": {"path": "facts"},
-            "aggs": {"found": {"filter": found, "aggs": {"places": places}}},
-        }
-        notes = {"terms": {"field": "key", "size": len(keys)}, "aggs": {"facts": facts}}
-        reply = self._search({"terms": {"key": keys}}, aggs={"notes": notes})
+        facts = among_facts(terms, {"terms": {"field": "facts.place", "size": _MOST_BUCKETS}})
+        by_key = {"field": "key", "size": len(keys), "execution_hint": "map"}
+        reply = self._search(
+            {"terms": {"key": keys}}, aggs={"notes": {"terms": by_key, "aggs": {"facts": facts}}}
+        )
         for note in reply["aggregations"]["notes"]["buckets"]:
-            for place in note["facts"]["found"]["places"]["buckets"]:
+            for place in note["facts"]["found"]["each"]["buckets"]:
                 yield note["key"], place["key"], place["doc_count"]
 
     def words_like(self, word: str, root: str) -> set[str]:
-        spellings = self._search(_EVERYTHING, suggest={"spellings": close_spellings(word)})["suggest"]
+        spellings = self._search(EVERYTHING, suggest={"spellings": close_spellings(word)})["suggest"]
         close = {option["text"] for entry in spellings["spellings"] for option in entry["options"]}
         # No API lists a field's terms, so each round reads notes that have one not yet seen.
         seen: set[str] = set()
@@ -175,35 +194,35 @@ class OpenSearchSnapshot:
         return close | seen
 
     def notes(self) -> Iterator[StoredNote]:
-        return map(stored_note, self._hits([_EVERYTHING], size=_NOTES_PER_PAGE))
+        return map(stored_note, self._whole([EVERYTHING]))
 
     def notes_matching(self, terms: Sequence[StoreTerm], patients: Collection[str]) -> Iterator[StoredNote]:
         queries = compile_terms(terms)
         for theirs in _of_patients(patients):
-            pages = (self._hits([query, theirs], size=_NOTES_PER_PAGE) for query in queries)
+            pages = (self._whole([query, theirs]) for query in queries)
             for _, same_note in groupby(heapq.merge(*pages, key=itemgetter("sort")), itemgetter("sort")):
                 yield stored_note(next(same_note))
 
     def notes_with_keys(self, keys: Collection[str]) -> Iterator[StoredNote]:
         for some in batches(sorted(keys), _ROWS_PER_PAGE):
-            yield from map(stored_note, self._hits([{"terms": {"key": some}}], size=_NOTES_PER_PAGE))
+            yield from map(stored_note, self._whole([{"terms": {"key": some}}]))
 
     def notes_of(self, patient_id: str) -> list[StoredNote]:
-        hits = self._hits(
-            [{"term": {"patient_id": patient_id}}], size=_NOTES_PER_PAGE, docvalue_fields=["vectors"]
-        )
-        return list(map(stored_note, hits))
+        return list(map(stored_note, self._whole([{"term": {"patient_id": patient_id}}], "vectors")))
+
+    def _whole(self, filters: list[Json], *fields: str) -> Iterator[Json]:
+        return self._hits(filters, size=_NOTES_PER_PAGE, docvalue_fields=[ANNOTATION, *fields])
 
     def _exists(self, query: Json) -> bool:
         return bool(self._search(query, size=1, _source=False)["hits"]["hits"])
 
     def _counts(self, query: Json, field: str) -> dict[str, int]:
         """How many matching notes have each value of a field."""
-        pages = _first_page(field)
+        pages: Json = {"size": _ROWS_PER_PAGE, "sources": [{"value": {"terms": {"field": field}}}]}
         counts: dict[str, int] = {}
         while True:
             page = self._search(query, aggs={"values": {"composite": pages}})["aggregations"]["values"]
-            counts.update(_bucket_counts(page))
+            counts.update((bucket["key"]["value"], bucket["doc_count"]) for bucket in page["buckets"])
             if len(page["buckets"]) < _ROWS_PER_PAGE:
                 return counts
             pages["after"] = page["after_key"]
@@ -220,55 +239,18 @@ class OpenSearchSnapshot:
                 break
             page = self._search(query, search_after=page["hits"][-1]["sort"], sort=["key"], **options)["hits"]
         if remaining:
-            raise self._connection.failure("did not return the notes it counted. Check the cluster's health.")
-
-    def _search(self, query: Json, **options: object) -> Json:
-        body = self._body(query, **options)
-        reply: Json = self._connection.client.search(body=body, allow_partial_search_results=False)
-        if not _is_whole(reply):
-            raise self._connection.failure("answered only in part. Check the cluster's health.")
-        if self._expected and reply["hits"]["total"]["value"]:
-            self._expected = None
-        elif self._expected and query is _EVERYTHING:
-            raise self._expected.otherwise
-        self.confirm()
-        return reply
-
-    def _body(self, query: Json, **options: object) -> Json:
-        if self._expected:
-            query = {"bool": {"filter": [query, {"term": {"_index": self._expected.index_name}}]}}
-        return {
-            "query": {"constant_score": {"filter": query}},
-            "pit": {"id": self._point_in_time, "keep_alive": KEEP_ALIVE},
-            "size": 0,
-            "track_total_hits": 1 if self._expected else False,
-            **options,
-        }
-
-
-def _is_whole(reply: Json) -> bool:
-    return not (
-        "error" in reply or reply["timed_out"] or reply["_shards"]["successful"] != reply["_shards"]["total"]
-    )
-
-
-def _first_page(field: str) -> Json:
-    return {"size": _ROWS_PER_PAGE, "sources": [{"value": {"terms": {"field": field}}}]}
-
-
-def _bucket_counts(page: Json) -> Iterator[tuple[str, int]]:
-    return ((bucket["key"]["value"], bucket["doc_count"]) for bucket in page["buckets"])
+            raise self._searcher.failure("did not return the notes it counted. Check the cluster's health.")
 
 
 def _of_patients(patients: Collection[str] | None) -> list[Json]:
     """Filters that between them select these patients' notes, each once."""
     if patients is None:
-        return [_EVERYTHING]
+        return [EVERYTHING]
     return [{"terms": {"patient_id": some}} for some in batches(sorted(patients), _ROWS_PER_PAGE)]
 
 
 def stored_note(hit: Json) -> StoredNote:
-    source = hit["_source"]
-    (vectors,) = hit.get("fields", {}).get("vectors", [""])
+    source, fields = hit["_source"], hit.get("fields", {})
+    (annotation,), (vectors,) = fields.get(ANNOTATION) or [source["annotation"]], fields.get("vectors", [""])
     note = Note(*(source[field] for field in NOTE_FIELDS))
-    return StoredNote(note, b64decode(source["annotation"]), b64decode(vectors + "=="))  # sent unpadded
+    return StoredNote(note, b64decode(annotation + "=="), b64decode(vectors + "=="))  # sent unpadded

@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from hashlib import sha256
 from importlib.resources import files
@@ -16,8 +16,9 @@ from chartsift.indexer.store.info import IndexInfo
 from chartsift.indexer.store.opensearch.client import Connection
 from chartsift.indexer.store.opensearch.leases import end_leases, leased
 from chartsift.indexer.store.opensearch.query import Json
+from chartsift.indexer.store.opensearch.searcher import KEEP_ALIVE, ChangedError, Expected, Searcher
 from chartsift.indexer.store.opensearch.settings import OpenSearchSettings
-from chartsift.indexer.store.opensearch.snapshot import KEEP_ALIVE, Expected, OpenSearchSnapshot
+from chartsift.indexer.store.opensearch.snapshot import OpenSearchSnapshot
 from chartsift.indexer.store.opensearch.writer import OpenSearchWriter
 from chartsift.indexer.store.snapshot import Snapshot
 
@@ -100,21 +101,22 @@ class OpenSearchStore(Store):
                 lambda: self._client.indices.delete(index=self._index(info), ignore_unavailable=True)
             )
 
-    def read(self, job: Callable[[Snapshot], Answer]) -> Answer:
+    def read(self, job: Callable[[Snapshot], Answer], *, is_brief: bool = False) -> Answer:
         """With no request of its own but for the point in time, while the generation stays the same.
 
-        The point in time is of whatever the alias names, and every search asks for notes of the expected
-        generation. So a snapshot of another finds none, which is an error, and the job starts again.
+        It reads whatever the alias names, and every search asks for notes of the expected generation.
+        So a snapshot of another finds none, which is an error, and the job starts again.
         """
         while True:
             info = self._last_read or self.require_info()
             try:
-                with self._opened(self._alias) as point_in_time:
-                    expected = Expected(self._index(info), self._empty())
-                    answer = job(
-                        snapshot := OpenSearchSnapshot(self._connection, point_in_time, info, expected)
-                    )
-                    snapshot.confirm()
+                with self._searching(self._alias, Expected(self._index(info), self._empty())) as searcher:
+                    if not is_brief:
+                        searcher.hold()
+                    answer = job(OpenSearchSnapshot(searcher, info))
+                    searcher.confirm()
+            except ChangedError:
+                is_brief = False
             except ChartsiftError:
                 self._last_read = None
                 if self.info() == info:
@@ -125,8 +127,14 @@ class OpenSearchStore(Store):
 
     @contextmanager
     def snapshot(self, info: IndexInfo) -> Iterator[Snapshot]:
-        with self._opened(self._index(info)) as point_in_time:
-            yield OpenSearchSnapshot(self._connection, point_in_time, info)
+        with self._searching(self._index(info)) as searcher:
+            searcher.hold()
+            yield OpenSearchSnapshot(searcher, info)
+
+    @contextmanager
+    def _searching(self, index: str, expected: Expected | None = None) -> Iterator[Searcher]:
+        with self._connection.explaining_errors(), ExitStack() as held:
+            yield Searcher(self._connection, lambda: held.enter_context(self._opened(index)), expected)
 
     @contextmanager
     def _opened(self, index: str) -> Iterator[str]:
@@ -137,22 +145,23 @@ class OpenSearchStore(Store):
                 self._client.delete_pit(body={"pit_id": [point_in_time]})
             self._closing.discard(thread)
 
-        with self._connection.explaining_errors():
-            options = {"keep_alive": KEEP_ALIVE, "allow_partial_pit_creation": "false"}
-            point_in_time = self._client.create_pit(index=index, params=options)["pit_id"]
-            try:
-                yield point_in_time
-            finally:
-                self._closing.add(thread := threading.Thread(target=close))
-                thread.start()
+        options = {"keep_alive": KEEP_ALIVE, "allow_partial_pit_creation": "false"}
+        point_in_time = self._client.create_pit(index=index, params=options)["pit_id"]
+        try:
+            yield point_in_time
+        finally:
+            self._closing.add(thread := threading.Thread(target=close))
+            thread.start()
 
     @contextmanager
     def writer(self, info: IndexInfo) -> Iterator[Writer]:
         with self._connection.explaining_errors():
             writer = OpenSearchWriter(self._connection, self._write_alias(info))
             writer.flush()  # a killed run may have left writes that no search shows yet
+            before = writer.operations()
             yield writer
             writer.flush()
+            writer.merge_after(writer.operations() - before)
 
     def leased(self, info: IndexInfo) -> AbstractContextManager[str]:
         """The name through which a cluster's workers may use a generation, until the block ends."""

@@ -17,7 +17,8 @@ from chartsift.indexer.store.opensearch.client import (
     error_type,
 )
 from chartsift.indexer.store.opensearch.query import SENTENCE_END, Json
-from chartsift.indexer.store.opensearch.snapshot import PLACES_PER_SENTENCE, stored_note
+from chartsift.indexer.store.opensearch.shapes import PLACES_PER_SENTENCE
+from chartsift.indexer.store.opensearch.snapshot import ANNOTATION, stored_note
 
 _BULK_BYTES = 10_000_000
 _PAGE_KEYS = 5000
@@ -25,7 +26,13 @@ _PAGE_NOTES = 200
 _MERGE_SECONDS = 24 * 3600
 _HISTORY_SECONDS = 150
 """A shard keeps deleted documents until it renews its retention leases, which it does every 30 seconds."""
+_LEASE_SECONDS = 65
+_LARGE_LOAD, _LARGE_SHARE = 2000, 0.25
+_SEGMENT_DOCUMENTS = 10_000_000
+"""Notes and facts, which make about 2 GB. Far larger segments would never be merged again."""
 _BAD_DOCUMENT = 400
+
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class OpenSearchWriter:
@@ -50,7 +57,9 @@ class OpenSearchWriter:
 
     def notes(self, keys: Sequence[str]) -> Iterator[Note]:
         for some in batches(keys, _PAGE_NOTES):
-            hits = self._search({"ids": {"values": some}}, size=len(some))["hits"]
+            hits = self._search({"ids": {"values": some}}, size=len(some), docvalue_fields=[ANNOTATION])[
+                "hits"
+            ]
             yield from (stored_note(hit).as_loaded for hit in hits)
 
     def put(self, notes: Sequence[PreparedNote]) -> dict[str, str]:
@@ -97,6 +106,30 @@ class OpenSearchWriter:
             "no longer finds the removed notes, but still holds their bytes for a replica that is behind. "
             "Bring all its nodes up; the next run erases them."
         )
+
+    def operations(self) -> int:
+        """How many notes have ever been written or deleted."""
+        return sum(s["seq_no"]["max_seq_no"] + 1 for s in self._shard_copies() if s["routing"]["primary"])
+
+    def merge_after(self, operations: int) -> None:
+        """If so many writes were a large load, merge its small segments, which halves its size.
+
+        A shard keeps each whole request beside the note, for replicas to catch up with, until a merge.
+        """
+        if operations < _LARGE_LOAD or operations < _LARGE_SHARE * self.count():
+            return
+        indices = self._client.indices
+        for _ in self._connection.attempts(_LEASE_SECONDS):
+            if not any(map(_keeps_history, shards := self._shard_copies())):
+                break
+        segments = 1 + max(shard["docs"]["count"] for shard in shards) // _SEGMENT_DOCUMENTS
+        self._on_all_shards(lambda: indices.flush(index=self._alias))
+        self._on_all_shards(
+            lambda: indices.forcemerge(
+                index=self._alias, max_num_segments=segments, request_timeout=_MERGE_SECONDS
+            )
+        )
+        self.flush()
 
     def faults(self) -> list[str]:
         status = self._connection.patiently(lambda: self._client.cluster.health(index=self._alias))["status"]
@@ -157,7 +190,9 @@ class OpenSearchWriter:
         return self._connection.patiently(request)
 
     def _shard_copies(self) -> list[Json]:
-        reply = self._on_all_shards(lambda: self._client.indices.stats(index=self._alias, level="shards"))
+        reply = self._on_all_shards(
+            lambda: self._client.indices.stats(index=self._alias, metric="docs", level="shards")
+        )
         return [
             copy
             for index in reply["indices"].values()
@@ -181,7 +216,7 @@ def _requests(actions: dict[str, str]) -> Iterator[dict[str, str]]:
 
 def bulk_actions(notes: Sequence[PreparedNote]) -> dict[str, str]:
     """The lines of a bulk request for each note without a fault, by key."""
-    documents = ((note.stored.note.key, json.dumps(document(note))) for note in notes if not note.fault)
+    documents = ((note.stored.note.key, _to_json(document(note))) for note in notes if not note.fault)
     return {key: f'{{"index":{{"_id":"{key}"}}}}\n{document}\n' for key, document in documents}
 
 
@@ -198,9 +233,15 @@ def document(prepared: PreparedNote) -> Json:
 
 
 def _facts(prepared: PreparedNote) -> list[Json]:
-    lengths = [min(tokens.count(" "), PLACES_PER_SENTENCE - 1) for tokens in prepared.tokens]
-    return [
-        {"keys": keys, "place": sentence * PLACES_PER_SENTENCE + lengths[sentence]}
-        | (numbers._asdict() if numbers else {})
-        for sentence, keys, numbers in prepared.facts
+    places = [
+        number * PLACES_PER_SENTENCE + min(tokens.count(" "), PLACES_PER_SENTENCE - 1)
+        for number, tokens in enumerate(prepared.tokens)
     ]
+    facts: list[Json] = []
+    for sentence, keys, numbers in prepared.facts:
+        facts.append({"keys": keys, "place": places[sentence]})
+        if numbers:
+            facts[-1].update(
+                pair for pair in zip(numbers._fields, numbers, strict=True) if pair[1] is not None
+            )
+    return facts
