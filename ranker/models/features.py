@@ -4,6 +4,7 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Sequence
+from itertools import count
 from typing import Final
 
 import numpy as np
@@ -56,15 +57,15 @@ class Vocabulary:
     def __init__(self, entries: Sequence[str], version: int = FORMAT) -> None:
         """Each entry names a row: `word`, `two words`, `#frag`, or `ALL` for what only capitals abbreviate."""
         self.entries, self.version = entries, version
-        self._rows = dict(zip(entries, range(len(entries)), strict=True))
-        pairs = [entry for entry in self._rows if entry.count(" ") == 1]
-        words = " ".join(pairs).split(" ") if pairs else []
-        self._word_codes = {word: _NO_PAIR - n for n, word in enumerate(dict.fromkeys(words), 1)}
-        codes = np.array([self._word_codes[word] for word in words], np.int64)
+        self._rows = {entry: row for row, entry in enumerate(entries) if " " not in entry}
+        pairs = [row for row, entry in enumerate(entries) if " " in entry and entry.count(" ") == 1]
+        words = " ".join(map(entries.__getitem__, pairs)).split(" ") if pairs else []
+        self._word_codes = dict(zip(words, count(_NO_PAIR - 1, -1)))
+        codes = np.fromiter(map(self._word_codes.__getitem__, words), np.int64)
         keys = np.append(_pair_keys(codes[::2], codes[1::2]), 0)  # the last is above any that is asked for
         order = keys.argsort()
         self._pair_keys = keys[order]
-        self._pair_rows = np.array([*map(self._rows.__getitem__, pairs), _NO_PAIR], np.intp)[order]
+        self._pair_rows = np.array([*pairs, _NO_PAIR], np.intp)[order]
         self._runs = Memo(self._read_run)
 
     def rows(self, text: str) -> list[int]:

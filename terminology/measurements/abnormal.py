@@ -34,7 +34,7 @@ def _places() -> dict[str, int]:
     places: dict[str, int] = defaultdict(int)
     for parts in names_with_normal():
         places[parts[0]] |= _BEGINS
-        places[parts[-1] if parts[-1][0].isalpha() else parts[0]] |= _ENDS
+        places[[part for part in parts if part[0].isalpha()][-1]] |= _ENDS
     places["trough"] |= _ENDS
     # With these, numbers between strokes are a blood gas or a blood pressure.
     for word in ("abg", "gas", "gases", *(unit.split()[-1] for unit in spellings_of("pressure"))):

@@ -29,6 +29,7 @@ _TOKEN = re.compile(
     r"|(?P<word>[^\W\d_][^\W_]*+(?:'s\b)?)|(?P<number>\d++|(?<![\w.])\.(?=\d++(?!\.\d)))|-{1,2}>|=>|[<>]/?=|=<|\n|\S)"
 )
 _TO_SPACES = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
+_DIGIT = re.compile(r"\d")
 _ROMAN = re.compile(r"[iv]+[a-d]?")
 _JOINED = re.compile(r"[a-z]{2,}(?=\d+$)|[kt](?=\d+$)")
 _HYPHENATED = re.compile(
@@ -79,6 +80,13 @@ class Token:
 def words_of(text: str) -> list[str]:
     """A rough but quick split, to see whether a sentence needs reading at all."""
     return text.encode("ascii", "replace").translate(_TO_SPACES).decode().split()
+
+
+def may_hold_number(text: str) -> bool:
+    """False only if the `plain` text can give no quantity."""
+    return bool(_DIGIT.search(text)) or any(
+        word in wording.NUMBER_WORDS or _ROMAN.fullmatch(word) for word in words_of(text)
+    )
 
 
 def is_adverb(word: str) -> bool:

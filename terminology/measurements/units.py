@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,10 +36,10 @@ def any_of(spellings: Iterable[str]) -> str:
 
 _ATOM = rf"(?:{any_of(_ATOMS)})(?:(?<=[%°\"])|(?![a-z0-9]))"
 _PER = r"(?: ?/ ?| per )"
-_DIVISOR = re.compile(rf"{_PER}(?:(1\.73|\d{{1,3}}) ?-?)?({_ATOM})")
+_DIVISOR = rf"{_PER}(?:(1\.73|\d{{1,3}}) ?-?)?({_ATOM})"
 _PAIR = re.compile(rf"{_PER}\d(?!.*(?:hpf|field))")
 """The "/80 mmHg" of a blood pressure is no unit."""
-_UNIT = re.compile(
+_UNIT = (
     rf"(?P<short>{any_of(_TABLE['short'])})(?![a-z])"
     r"|(?:(?:[x*] ?)?10(?: ?(?:\^|\*\*?|e|\() ?|(?=\d\d? ?(?:/|per |cells|copies|iu)))(?P<power>\d\d?)\)?"
     r"(?: (?=[a-z/]))?"
@@ -68,9 +68,15 @@ def plain(text: str) -> str:
     return text.lower() if text.isascii() else text.translate(_SAME_LENGTH).lower()
 
 
+@cache
+def _unit_pattern() -> re.Pattern[str]:
+    """Slow to compile, and most queries have no number."""
+    return re.compile(_UNIT)
+
+
 def unit_at(text: str, at: int, end: int) -> tuple[Unit, int] | None:
     """The unit that starts at an offset of `plain` text, and where it ends."""
-    match = _UNIT.match(text, at, end)
+    match = _unit_pattern().match(text, at, end)
     if not match or not (spelling := match[0].rstrip()):
         return None
     if _PAIR.match(spelling):
@@ -107,7 +113,7 @@ def rounded(number: float) -> float:
 
 @lru_cache(maxsize=2000)
 def _parsed(spelling: str) -> Unit | None:
-    match = _UNIT.fullmatch(spelling)
+    match = _unit_pattern().fullmatch(spelling)
     if not match or not spelling:
         return None
     if match["short"]:
@@ -116,7 +122,7 @@ def _parsed(spelling: str) -> Unit | None:
     size *= (
         10 ** int(match["power"] or 0) * int(match["thousand"] or 1) * _MULTIPLES.get(match["multiple"], 1)
     )
-    for count, atom in _DIVISOR.findall(match["divisors"]):
+    for count, atom in re.findall(_DIVISOR, match["divisors"]):
         if count != "1.73":  # filtration is always given for that body surface, whether or not it is said
             under, divisor = _ATOMS[atom]
             dimension, size = f"{dimension}/{under}", size / divisor / (int(count or 1) or 1)

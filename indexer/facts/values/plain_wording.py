@@ -3,7 +3,7 @@
 from chartsift.indexer.facts.values.comparisons import pair_error
 from chartsift.terminology.measurements.conversion import is_dose_unit
 from chartsift.terminology.measurements.notations import CHILD_PUGH_CLASS, points_of_class
-from chartsift.terminology.measurements.tokens import Kind, Token, tokens_of
+from chartsift.terminology.measurements.tokens import Kind, Token, may_hold_number, tokens_of
 from chartsift.terminology.measurements.units import plain
 
 _LINKS = frozenset("of is was between from at : = ( ) with a an".split())
@@ -17,7 +17,7 @@ def comparison_in(wording: str) -> tuple[str, str, tuple[float, ...], str | None
     text = plain(wording).replace(" from ", "      ")
     if lettered := CHILD_PUGH_CLASS.fullmatch(text):
         return "Child-Pugh score", "..", points_of_class(lettered), None
-    tokens = tokens_of(text, 0, len(text))
+    tokens = tokens_of(text, 0, len(text)) if may_hold_number(text) else []
     places = [at for at, token in enumerate(tokens) if token.quantity]
     if not places or not (quantity := tokens[places[-1]].quantity):
         return None
