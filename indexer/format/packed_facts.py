@@ -20,6 +20,7 @@ _STEMS = Memo(lambda written: stem(fold(written)))
 _OWN_STEM = "*"
 _LASTING, _UNDATED, _HAS_DETAILS = 1, 2, 4
 _NO_HEAD_WORD = -1
+_NO_DETAILS: Any = "", 0, "", 0, 0
 NO_FACTS: Columns = [()] * 7, ("", "", ())
 
 
@@ -95,7 +96,7 @@ class PackedFacts:
     def _fact(self, number: int) -> Fact:
         words = tuple(map(self._word, range(self._first_words[number], self._first_words[number + 1])))
         keys = frozenset([key for word in words for key in word.keys])
-        others, span, side, date, quantity = self._details.get(number) or ("", 0, "", 0, 0)
+        others, span, side, date, quantity = self._details.get(number, _NO_DETAILS)
         start, end = span or words[self._heads[number]][:2]
         return Fact(
             self._sentences[number],

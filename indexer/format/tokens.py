@@ -9,7 +9,7 @@ from functools import lru_cache
 from operator import add
 from typing import NamedTuple
 
-from chartsift.core.memo import MOST_WORDS, Memo, Records
+from chartsift.core.memo import MOST_WORDS, Memo
 from chartsift.core.stems import stem
 from chartsift.core.words import WORD, fold
 from chartsift.indexer.facts.records import Fact
@@ -68,9 +68,21 @@ def read_token(token: str) -> tuple[Forms, int]:
     return Forms(word_stem, word, CAPITALS_FLAG in flags), tag
 
 
-# No word spans a space, so what stands between spaces can be looked up whole, punctuation and all.
-_UNTAGGED = Memo(lambda run: "".join(f" {write_token(word, 0)}" for word in WORD.findall(run)))
-_CODES = Records(lambda run: b"".join(pack_code(forms_of(word).stem) for word in WORD.findall(run)))
+class _Run(NamedTuple):
+    """What stands between spaces. No word spans one, so it can be looked up whole, punctuation and all."""
+
+    tokens: str
+    """With no tags, and a space before each."""
+    codes: bytes
+
+
+def _read_run(run: str) -> _Run:
+    words = WORD.findall(run)
+    tokens = "".join([" " + write_token(word, 0) for word in words])
+    return _Run(tokens, b"".join([pack_code(forms_of(word).stem) for word in words]))
+
+
+_RUNS = Memo(_read_run)
 
 
 def sentence_tokens(stored: StoredNote) -> list[str]:
@@ -89,7 +101,7 @@ def with_tokens(
 ) -> tuple[StoredNote, list[str]]:
     """A note as it is stored, and its `sentence_tokens`."""
     runs = _runs(note.text, sentences)
-    codes = b"".join([SENTENCE_START + _CODES.of(own) for own in runs])
+    codes = b"".join([SENTENCE_START + b"".join([run.codes for run in own]) for own in runs])
     stored = StoredNote(note, pack_annotation(note, sentences, scopes, facts, codes, summary), vectors)
     return stored, _tokens(note.text, sentences, scopes, runs)
 
@@ -104,14 +116,14 @@ def scopes_by_sentence(sentences: list[Sentence], scopes: list[Scope]) -> defaul
     return reached
 
 
-def _runs(text: str, sentences: list[Sentence]) -> list[list[str]]:
-    return [text[start:end].split() for start, end, _ in sentences]
+def _runs(text: str, sentences: list[Sentence]) -> list[list[_Run]]:
+    read = _RUNS.__getitem__
+    return [list(map(read, text[start:end].split())) for start, end, _ in sentences]
 
 
-def _tokens(text: str, sentences: list[Sentence], scopes: list[Scope], runs: list[list[str]]) -> list[str]:
-    untagged = _UNTAGGED.__getitem__
+def _tokens(text: str, sentences: list[Sentence], scopes: list[Scope], runs: list[list[_Run]]) -> list[str]:
     written = [
-        section_token(section) + "".join(map(untagged, own))
+        section_token(section) + "".join([run.tokens for run in own])
         for (_, _, section), own in zip(sentences, runs, strict=True)
     ]
     for number, reaching in scopes_by_sentence(sentences, scopes).items():
