@@ -13,6 +13,7 @@ from chartsift.core.extras import require_extra
 from chartsift.core.files import PRIVATE_FOLDER, clear_drafts, explaining_full_disk
 from chartsift.indexer.format.notes import Note
 from chartsift.indexer.ingest.cluster.addresses import ClusterError
+from chartsift.indexer.ingest.cycles import without_cycle_collection
 from chartsift.indexer.ingest.planning.history import StoredHistory
 from chartsift.indexer.ingest.preparation import Preparer
 from chartsift.indexer.ingest.run_options import Progress, RunOptions, silently
@@ -99,8 +100,9 @@ class Job:
         """The cluster's, if the run names one."""
         if not self.run_options.scheduler:
             return self.local_workers(info, self.store)
-        require_extra("cluster", "Indexing on a cluster", "distributed")
-        from chartsift.indexer.ingest.cluster.coordinator import cluster_workers
+        with without_cycle_collection():
+            require_extra("cluster", "Indexing on a cluster", "distributed")
+            from chartsift.indexer.ingest.cluster.coordinator import cluster_workers
 
         self._has_ended_leases = False  # if this part of a nightly run cannot end its own, the next must
         return cluster_workers(self.run_options.scheduler, self.index, info)

@@ -10,8 +10,9 @@ import shutil
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,8 @@ from chartsift.indexer.workspace.runs import explained
 _PACKAGE = Path(sys.modules["chartsift"].__path__[0])
 _INDEXING_PACKAGES = ("core", "indexer", "ranker", "terminology")
 _SOURCE_SUFFIXES = (".py", ".toml", ".txt", ".tsv")
+_DETAILS = [name for name in NOTE_FIELDS if name != "text"]
+_details = attrgetter(*_DETAILS)
 
 
 def _code_fingerprint() -> str:
@@ -65,21 +68,24 @@ class Task:
     It is no dataclass or tuple, because dask would look inside one, and show what it found.
     """
 
-    def __init__(self, rows: Sequence[object], from_lease: str | None = None) -> None:
-        self.rows, self.from_lease = json.dumps(rows).encode(), from_lease
+    def __init__(self, rows: Sequence[object], from_lease: str | None = None, texts: str = "") -> None:
+        self.rows, self.from_lease, self.texts = json.dumps(rows).encode(), from_lease, texts.encode()
 
     @classmethod
-    def of_notes(cls, notes: Iterable[Note]) -> "Task":
-        return cls([[getattr(note, name) for name in (*NOTE_FIELDS, "date_order")] for note in notes])
+    def of_notes(cls, notes: Sequence[Note]) -> "Task":
+        """The texts stay out of the JSON, which would take the coordinator several times as long to write."""
+        rows = [(len(note.text), note.date_order, _details(note)) for note in notes]
+        return cls(rows, texts="".join([note.text for note in notes]))
 
-    def notes(self, connection: Connection) -> Iterable[Note]:
-        rows = json.loads(self.rows)
+    def notes(self, connection: Connection) -> Iterator[Note]:
+        rows, texts, end = json.loads(self.rows), self.texts.decode(), 0
         if self.from_lease:
-            return OpenSearchWriter(connection, self.from_lease).notes(rows)
-        return (
-            Note(**dict(zip(NOTE_FIELDS, row, strict=True)), date_order=DateOrder.named(order))
-            for *row, order in rows
-        )
+            yield from OpenSearchWriter(connection, self.from_lease).notes(rows)
+            return
+        for length, order, details in rows:
+            start, end = end, end + length
+            fields = dict(zip(_DETAILS, details, strict=True))
+            yield Note(**fields, text=texts[start:end], date_order=DateOrder.named(order))
 
 
 @dataclass

@@ -152,22 +152,17 @@ class SourceComparison:
             and not self._displaces(note, read, earlier)
         ):
             return
-        if note.fingerprint == held:
+        if held and note.fingerprint == held:
             self.report.unchanged += 1
-            self._set(key, PlannedNote(NoteAction.SAME, held, held, read.file, read.line, None, patient_id))
+            self._set(key, PlannedNote(NoteAction.SAME, held, read.file, read.line, None, patient_id))
         else:
             spooled = self.plan.spool(read.note.under(patient_id))  # a later merge may still change its owner
-            self._set(
-                key,
-                PlannedNote(
-                    NoteAction.WRITE, note.fingerprint, held, read.file, read.line, spooled, patient_id
-                ),
-            )
+            self._set(key, PlannedNote(NoteAction.WRITE, held, read.file, read.line, spooled, patient_id))
 
     def _displaces(self, note: Note, read: ReadNote, earlier: PlannedNote) -> bool:
         """Accounts for whichever of two rows with one id is not loaded."""
         here, there = (read.file, read.line), (earlier.file, earlier.line)
-        if earlier.fingerprint == note.fingerprint:
+        if self._fingerprint(earlier) == note.fingerprint:
             self.report.unchanged += 1
             return False
         if self.source.later_files_win and read.file != earlier.file:
@@ -179,6 +174,12 @@ class SourceComparison:
             return True
         self._conflict(note, here, there)
         return False
+
+    def _fingerprint(self, entry: PlannedNote) -> str | None:
+        if entry.action is NoteAction.SAME:
+            return entry.held
+        note = self.plan.spooled(entry.spooled)
+        return note.under(self._rules.resolve(note.patient_id)).fingerprint
 
     def _withdraw(self, entry: PlannedNote | None, reason: str) -> None:
         if entry and entry.action in (NoteAction.WRITE, NoteAction.SAME):

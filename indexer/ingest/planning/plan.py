@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from importlib.resources import files
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,8 +34,8 @@ class PlannedNote(NamedTuple):
     """What a load will do with one note id."""
 
     action: NoteAction
-    fingerprint: str | None = None
     held: str | None = None
+    """The fingerprint of the stored note."""
     file: str = ""
     line: int = 0
     spooled: int | None = None
@@ -43,6 +44,9 @@ class PlannedNote(NamedTuple):
 
 
 _PLANNED = ", ".join(PlannedNote._fields)
+_SET = f"INSERT OR REPLACE INTO ids (key, {_PLANNED}) VALUES (?{', ?' * len(PlannedNote._fields)})"
+_SPOOL = f"INSERT INTO spool (key, {', '.join(_SPOOLED)}) VALUES (?{', ?' * len(_SPOOLED)})"
+_spooled_fields = attrgetter(*_SPOOLED)
 
 
 class LoadPlan:
@@ -61,9 +65,7 @@ class LoadPlan:
         return {key: PlannedNote(NoteAction(action), *rest) for key, action, *rest in rows}
 
     def set(self, key: str, entry: PlannedNote) -> None:
-        self._execute(
-            f"INSERT OR REPLACE INTO ids (key, {_PLANNED}) VALUES (?{', ?' * len(entry)})", (key, *entry)
-        )
+        self._execute(_SET, (key, *entry))
 
     def spool(self, note: Note) -> int | None:
         self.spooled_characters += len(note.text)
@@ -71,11 +73,7 @@ class LoadPlan:
         if self._room < 0:
             require_room(self._folder, _ROOM_AT_ONCE + len(note.text))
             self._room = _ROOM_AT_ONCE
-        fields = (getattr(note, field) for field in _SPOOLED)
-        return self._execute(
-            f"INSERT INTO spool (key, {', '.join(_SPOOLED)}) VALUES (?{', ?' * len(_SPOOLED)})",
-            (note.key, *fields),
-        ).lastrowid
+        return self._execute(_SPOOL, (note.key, *_spooled_fields(note))).lastrowid
 
     def spooled(self, number: int | None) -> Note:
         found = self._execute(f"SELECT {', '.join(_SPOOLED)} FROM spool WHERE id = ?", (number,))
@@ -100,7 +98,7 @@ class LoadPlan:
     def given_patients(self) -> Iterator[tuple[str, str]]:
         """The key of each note that the source has, with the patient id that it gives."""
         return self._execute(
-            "SELECT key, given_patient FROM ids WHERE given_patient NOT NULL AND fingerprint NOT NULL"
+            "SELECT key, given_patient FROM ids WHERE action IN (?, ?)", (NoteAction.WRITE, NoteAction.SAME)
         )
 
     def withdrawn_count(self) -> int:
