@@ -49,7 +49,7 @@ def evidence(bench):
 
     def fetch(patient):
         query = {"bool": {"filter": {"term": {"patient_id": patient}}}}
-        body = {"query": query, "size": 10_000, "docvalue_fields": ["vectors"]}
+        body = {"query": query, "size": 10_000, "docvalue_fields": ["annotation_values", "vectors"]}
         assert client.search(index=alias, body=body)["hits"]["hits"]
 
     bare = [partial(fetch, patient) for _ in DIAGNOSES for patient in LONG_PATIENTS]

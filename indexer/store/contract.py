@@ -129,8 +129,11 @@ class Store(ABC):
             raise self._empty()
         return info
 
-    def read(self, job: Callable[[Snapshot], Answer]) -> Answer:
-        """Run a query on one snapshot, and start it again if a new generation took that snapshot away."""
+    def read(self, job: Callable[[Snapshot], Answer], *, is_brief: bool = False) -> Answer:
+        """Run a query on one snapshot, and start it again if a new generation took that snapshot away.
+
+        `is_brief` says that it often asks the store only once, so a remote one need not hold a snapshot open.
+        """
         while True:
             info = self.require_info()
             try:

@@ -18,7 +18,7 @@ class CohortQueries:
     def cohort(self, query: str) -> Cohort:
         """Every patient who satisfies the query."""
         with self.user_scope.audited("cohort", query=query) as entry:
-            cohort = self.user_scope.read(lambda view: QueryEvaluator(view, query).cohort())
+            cohort = self.user_scope.read(lambda view: QueryEvaluator(view, query).cohort(), is_brief=True)
             entry.patients = cohort.patient_ids
         return cohort
 

@@ -24,14 +24,14 @@ class UserScope:
         self.viewer = viewer
         self.saved_work = SavedWork(index.folder, viewer.study)
 
-    def read(self, job: Callable[[IndexView], Answer]) -> Answer:
+    def read(self, job: Callable[[IndexView], Answer], *, is_brief: bool = False) -> Answer:
         study = self._study()
 
         def with_sources(snapshot: Snapshot) -> Answer:
             with ExitStack() as open_views:
                 return job(IndexView(self.index, snapshot, self.saved_work, study, open_views))
 
-        return self.index.store.read(with_sources)
+        return self.index.store.read(with_sources, is_brief=is_brief)
 
     def visible(self, patient_ids: Iterable[str]) -> set[str]:
         study = self._study()

@@ -160,8 +160,7 @@ def test_a_store_finds_the_facts_that_the_oracle_finds(corpus, asked):
     assert {header.note_id for header in snapshot.headers_matching(terms)} == {place[1] for place in found}
     counted = snapshot.sentences_matching(terms)
     assert {(each.patient_id, each.note_id, each.sentence): each.facts for each in counted} == found
-    shapes = snapshot.sentence_shapes(terms)
-    assert shapes is None or shapes == Counter((count, 5) for count in found.values())
+    assert snapshot.sentence_shapes(terms) == Counter((count, 5) for count in found.values())
     assert sorted(snapshot.sentences_matching(terms, [(2, 5)])) == sorted(
         each for each in counted if each.facts == 2
     )
