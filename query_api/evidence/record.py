@@ -1,5 +1,6 @@
 """One patient's sentences and their stored vectors, within the dates and note types asked for."""
 
+import gc
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -20,6 +21,9 @@ from chartsift.indexer.store.info import IndexInfo
 from chartsift.query_api.synonyms.thesaurus import thesaurus_of
 from chartsift.query_api.view.index_view import IndexView
 from chartsift.ranker.models.interface import Vectors
+
+_USUAL_THRESHOLDS = (700, 2000)  # before Python 3.13, and since
+_LONG_RECORD_OBJECTS = 30_000
 
 
 class UnknownPatientError(ChartsiftError):
@@ -52,7 +56,8 @@ class NoteSentences:
         self.notes = sorted(notes, key=_by_date, reverse=True)
         """Latest first, and undated last."""
         codes = [stored.stem_codes for stored in self.notes]
-        self.codes = CodedSentences(b"".join(codes))
+        self._packed_codes = b"".join(codes)
+        self.codes = CodedSentences(self._packed_codes)
         self.first_rows = self.codes.sentences_before(accumulate(map(len, codes), initial=0))
         """Of each note, and then the number of rows."""
         self._tagged = list(map(TaggedNote, self.notes))
@@ -68,8 +73,9 @@ class NoteSentences:
     @cached_property
     def codes_present(self) -> set[int]:
         """What `codes.distinct` holds, found faster in a long record."""
-        packed = b"".join(stored.stem_codes for stored in self.notes)
-        return set(np.flatnonzero(np.bincount(np.frombuffer(packed, "<u2"))).tolist())
+        present = np.zeros(1 << 16, np.bool_)
+        present[np.frombuffer(self._packed_codes, "<u2")] = True
+        return set(np.flatnonzero(present).tolist())
 
     def in_sections(self, sections: Collection[str]) -> NDArray[np.bool_]:
         """For each row, whether it is in one of them. With none, every row is."""
@@ -87,6 +93,7 @@ class PatientRecord(NoteSentences):
         since: str | None = None,
         note_types: Collection[str] = (),
     ) -> None:
+        _collect_less_often()
         whole = view.notes_of(patient_id) if _is_text(patient_id) else []
         if not whole:
             raise _missing(view, patient_id)
@@ -105,6 +112,17 @@ class PatientRecord(NoteSentences):
     def vectors(self) -> Vectors:
         packed = bytearray().join(stored.vectors for stored in self.notes)
         return np.frombuffer(packed, self.info.vector_type).reshape(-1, self.info.vector_dimensions)
+
+
+def _collect_less_often() -> None:
+    """A long record's objects all go when its answer is ready, and need no garbage collector.
+
+    At Python's usual threshold they bring on a full collection every few answers, which doubles that answer's time.
+    A program that chose its own threshold keeps it.
+    """
+    young, *older = gc.get_threshold()
+    if young in _USUAL_THRESHOLDS:
+        gc.set_threshold(_LONG_RECORD_OBJECTS, *older)
 
 
 def _missing(view: IndexView, patient_id: str) -> UnknownPatientError:

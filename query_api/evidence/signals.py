@@ -64,15 +64,16 @@ def _of_vectors(known: KnownDiagnosis, stored: Vectors) -> Features:
     vectors = topical(stored)
     attention = vectors @ known.query - known.chance
     similarity = known.vectors @ vectors.T
-    unusual = similarity - known.ordinary[:, None]
+    likest = similarity.max(axis=0)
+    unusual = np.subtract(similarity, known.ordinary[:, None], out=similarity)
     return {
         "attention": attention,
         "attention_alone": attention.clip(0) * (1 - known.trust),
         "salience": stored[:, -1] * np.float32(STORED_UNIT),
-        "likest_finding": similarity.max(axis=0) * known.trust,
+        "likest_finding": likest * known.trust,
         "unusual_finding": unusual.max(axis=0).clip(0) * known.trust,
         "many_findings": np.log(np.exp(_SHARPNESS * unusual).mean(axis=0)) * (known.trust / _SHARPNESS),
-        "specific_finding": (unusual.clip(0) * known.specificity[:, None]).max(axis=0) * known.trust,
+        "specific_finding": (unusual * known.specificity[:, None]).max(axis=0).clip(0) * known.trust,
     }
 
 

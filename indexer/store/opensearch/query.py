@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
-from chartsift.core.batches import batches
 from chartsift.indexer.format.facts import FactTerm
 from chartsift.indexer.format.terms import Compare, ContextFilter, Phrase, Slot, Term
 from chartsift.indexer.format.tokens import CAPITALS_FLAG, flags_of, section_token
@@ -97,7 +96,9 @@ def fact_filter(terms: Iterable[FactTerm]) -> Json:
 def _any_key(keys: frozenset[str]) -> Json:
     if len(keys) == 1:
         return {"term": {"facts.keys": min(keys)}}
-    return any_query([{"terms": {"facts.keys": some}} for some in batches(keys, _MOST_KEYS)])
+    listed = list(keys)
+    parts = (listed[start : start + _MOST_KEYS] for start in range(0, len(listed), _MOST_KEYS))
+    return any_query([{"terms": {"facts.keys": some}} for some in parts])
 
 
 def _term(term: Term) -> Json:

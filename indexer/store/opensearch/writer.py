@@ -1,6 +1,7 @@
 """Writing one generation's documents, one per note. Every request is safe to repeat."""
 
 import json
+import logging
 from base64 import b64encode
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
@@ -32,6 +33,7 @@ _SEGMENT_DOCUMENTS = 10_000_000
 """Notes and facts, which make about 2 GB. Far larger segments would never be merged again."""
 _BAD_DOCUMENT = 400
 
+_log = logging.getLogger(__name__)
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -112,24 +114,25 @@ class OpenSearchWriter:
         return sum(s["seq_no"]["max_seq_no"] + 1 for s in self._shard_copies() if s["routing"]["primary"])
 
     def merge_after(self, operations: int) -> None:
-        """If so many writes were a large load, merge its small segments, which halves its size.
+        """If so many writes were a large load, merge its segments, which halves its size.
 
-        A shard keeps each whole request beside the note, for replicas to catch up with, until a merge.
+        A shard keeps each whole request beside its note, for replicas to catch up with, until a merge.
+        Turning that off would let a recovering replica index notes without their words.
         """
         if operations < _LARGE_LOAD or operations < _LARGE_SHARE * self.count():
             return
+        _log.warning("The notes are written. Waiting for %s to merge its files.", self._connection.name)
         indices = self._client.indices
-        for _ in self._connection.attempts(_LEASE_SECONDS):
-            if not any(map(_keeps_history, shards := self._shard_copies())):
-                break
-        segments = 1 + max(shard["docs"]["count"] for shard in shards) // _SEGMENT_DOCUMENTS
-        self._on_all_shards(lambda: indices.flush(index=self._alias))
-        self._on_all_shards(
-            lambda: indices.forcemerge(
-                index=self._alias, max_num_segments=segments, request_timeout=_MERGE_SECONDS
-            )
-        )
-        self.flush()
+        try:
+            for _ in self._connection.attempts(_LEASE_SECONDS):
+                if not any(map(_keeps_history, shards := self._shard_copies())):
+                    break
+            segments = 1 + max(shard["docs"]["count"] for shard in shards) // _SEGMENT_DOCUMENTS
+            indices.flush(index=self._alias)
+            indices.forcemerge(index=self._alias, max_num_segments=segments, request_timeout=_MERGE_SECONDS)
+            indices.refresh(index=self._alias)
+        except exceptions.OpenSearchException:
+            _log.warning("The merge did not finish. The index is whole, and only takes more room.")
 
     def faults(self) -> list[str]:
         status = self._connection.patiently(lambda: self._client.cluster.health(index=self._alias))["status"]
