@@ -12,6 +12,7 @@ from chartsift.indexer.context.profile import SHIPPED_PROFILE, Profile, axes_by_
 from chartsift.indexer.context.rules.headed import dosed_lines, headed_items
 from chartsift.indexer.context.rules.people import other_person_scopes
 from chartsift.indexer.context.rules.references import referred_scopes
+from chartsift.indexer.context.rules.risks import with_risks_corrected
 from chartsift.indexer.context.rules.tables import Row, table_rows
 from chartsift.indexer.context.scope.features import Statement
 from chartsift.indexer.context.scope.learned_scope import LearnedScope
@@ -176,7 +177,7 @@ def _row_at(rows: Sequence[Row], offset: int) -> Row | None:
 
 
 def _with_rules(text: str, reading: _Reading, scopes: list[Scope]) -> list[Scope]:
-    """The network's scopes, less those that a table overrules, and those that cross sentences."""
+    """The network's scopes, as rules correct them and tables overrule them, and those that cross sentences."""
     sentences, rows = reading.layout.sentences, reading.rows
 
     def is_overruled(scope: Scope) -> bool:
@@ -186,7 +187,7 @@ def _with_rules(text: str, reading: _Reading, scopes: list[Scope]) -> list[Scope
     if rows:
         scopes = [scope for scope in scopes if scope.is_section or not is_overruled(scope)]
     return [
-        *scopes,
+        *with_risks_corrected(text, sentences, scopes),
         *(scope for row in rows for scope in row.scopes),
         *referred_scopes(text, sentences, scopes),
         *other_person_scopes(text, sentences),

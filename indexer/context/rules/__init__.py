@@ -1,1 +1,1 @@
-"""Context that comes from outside a sentence: an earlier sentence, a heading, or the header of a table."""
+"""Context by rule: from an earlier sentence, a heading or a table's header, and where the network is known to err."""
