@@ -9,14 +9,14 @@ from bisect import bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache, partial
-from itertools import chain
+from itertools import chain, compress
 from math import prod
 from operator import attrgetter
 from typing import NamedTuple
 
 from chartsift.core.memo import Memo
 from chartsift.core.stems import stem
-from chartsift.core.words import WORD, fold
+from chartsift.core.words import fold
 from chartsift.terminology.concepts import Abbreviation, Sense, name_key, short_key, stems_of
 from chartsift.terminology.terminology import Terminology
 
@@ -92,8 +92,6 @@ class _Surroundings(NamedTuple):
 class _Run(NamedTuple):
     """What stands between two spaces."""
 
-    spaced: str
-    """With those spaces."""
     stems: tuple[str, ...]
     candidates: tuple[tuple[str, int, int, bool], ...]
     """Those of `_candidates` that are listed abbreviations, or that a note could define."""
@@ -105,7 +103,8 @@ class _Note:
         self._known = terminology.abbreviations
         self._run_of = _runs_of(terminology).__getitem__
         self._spaced = f" {text} ".replace("\n", " ")
-        self._runs = list(map(self._run_of, filter(None, self._spaced.split(" "))))
+        self._written = self._spaced.split(" ")
+        self._runs = list(map(self._run_of, self._written))
         self._definitions: dict[str, list[tuple[int, Sense]]] = defaultdict(list)
         self._spelled: dict[Sense, bool] = {}
         for match in _BRACKETED.finditer(text):
@@ -117,14 +116,14 @@ class _Note:
     def uses(self) -> dict[str, list[tuple[int, int]]]:
         """The spans of each abbreviation, by its `short_key`."""
         found, at = defaultdict(list), 0
-        for run in filter(attrgetter("candidates"), self._runs):
-            at = self._spaced.find(run.spaced, at)
+        for written in compress(self._written, map(attrgetter("candidates"), self._runs)):
+            at = self._spaced.find(f" {written} ", at)
             taken = 0
-            for key, start, end, is_whole in run.candidates:
+            for key, start, end, is_whole in self._run_of(written).candidates:
                 if start >= taken and (key in self._known or key in self._definitions):
                     found[key].append((at + start, at + end))
                     taken = end if is_whole else taken
-            at += len(run.spaced) - 1
+            at += len(written) + 1
         return found
 
     def resolved(self, key: str, spans: list[tuple[int, int]]) -> Iterator[ResolvedAbbreviation]:
@@ -231,10 +230,12 @@ class _Note:
         found = {"=" + text[start:end]}
         if before := _WORD_BEFORE.search(text, max(0, start - 20), start):
             found.add(
-                "#_" if before[1].isdigit() and not _YEAR.fullmatch(before[1]) else _STEMS[before[1]] + "_"
+                "#_"
+                if before[1].isdigit() and not _YEAR.fullmatch(before[1])
+                else stem(fold(before[1])) + "_"
             )
         if after := _WORD_AFTER.match(text, end, end + 20):
-            found.add("_" + _STEMS[after[1]])
+            found.add("_" + stem(fold(after[1])))
         if _NUMBER_AFTER.match(text, end):
             found.add("_#")
         if _NAME_AFTER.match(text, end) and (
@@ -314,17 +315,23 @@ def _spell(letters: list[str], words: list[str]) -> bool:
 
 @lru_cache(maxsize=4)
 def _runs_of(terminology: Terminology) -> Memo[_Run]:
-    return Memo(partial(_read_run, terminology.abbreviations))
+    return Memo(partial(_read_run, terminology))
 
 
-def _read_run(known: dict[str, Abbreviation], run: str) -> _Run:
+def _read_run(terminology: Terminology, run: str) -> _Run:
+    known, word = terminology.abbreviations, run.rstrip(".,:;)")
+    if word != run and word.isalnum():
+        return _runs_of(terminology)[word]
+    is_plain = run.isdigit() or (run.isalpha() and run[1:].islower())
+    if is_plain and run.isascii() and run.lower() not in known:
+        return _Run(tuple(stems_of(run)), ())
     candidates = [
         (key, token.start() + start, token.start() + end, is_whole)
         for token in _TOKEN.finditer(run)
         for key, start, end, is_whole in _candidates(token[0])
         if _is_use(known.get(key), key, token[0][start:end])
     ]
-    return _Run(f" {run} ", tuple(map(_STEMS.__getitem__, WORD.findall(run))), tuple(candidates))
+    return _Run(tuple(stems_of(run)), tuple(candidates))
 
 
 def _is_use(abbreviation: Abbreviation | None, key: str, written: str) -> bool:
@@ -364,5 +371,4 @@ def _long_keys(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name_key(name) for name in names if len(stems_of(name)) > 1 or len(name) > 9)
 
 
-_STEMS = Memo(lambda word: stem(fold(word)))
 _STEMS_OF = attrgetter("stems")

@@ -22,6 +22,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _BRITISH_DIGRAPH = re.compile("[ao]e(?=[a-z]{2})")
 _CAPITALS = re.compile(r"\b[A-Z]{2,5}\b")
 _POSSESSIVE = re.compile(r"['’]s\b")
+_STOPS: Final = (".", ",", ";", ":", ")")
 _NO_PAIR: Final = -1
 _BETWEEN_TEXTS: Final = array("i", [_NO_PAIR]).tobytes()
 
@@ -96,15 +97,19 @@ class Vocabulary:
         return b"".join((_BETWEEN_TEXTS, *words, added, *(() if text.isupper() else capitals)))
 
     def _read_run(self, run: str) -> tuple[bytes, bytes, int]:
+        if run[-1:] in _STOPS and run[:-1].isalnum():
+            words, in_capitals, place = self._runs[run[:-1]]
+            return words + self._runs[run[-1]][0], in_capitals, place
         capitals = [self._rows[word] for word in _CAPITALS.findall(run) if word in self._rows]
         return self._packed(words_of(run)), array("i", capitals).tobytes(), place_in_name(run)
 
     def _packed(self, words: list[str]) -> bytes:
         known, codes = self._rows, array("i")
         for word in words:
-            codes.extend(
-                [known[each] for each in ([word] if word in known else fragments_of(word)) if each in known]
-            )
+            if word in known:
+                codes.append(known[word])
+            else:
+                codes.extend([known[fragment] for fragment in fragments_of(word) if fragment in known])
             codes.append(self._word_codes.get(word, _NO_PAIR))
         return codes.tobytes()
 

@@ -18,6 +18,8 @@ _WORDS: Final = re.compile(r"(?<![^\W\d_])(?=((([^\W\d_]{1,40})[^\W_]{0,40})(?:'
 def place_in_name(run: str) -> int:
     """Flags for whether what stands between two spaces can begin such a value's name, and end one."""
     places, found = _places(), 0
+    if run.isascii() and run.isalpha():
+        return places.get(name_part(run.lower()), 0)
     for words in _WORDS.findall(plain(run)):
         for word in set(words):
             found |= places.get(name_part(word), 0)

@@ -32,6 +32,10 @@ _FEET = re.compile(
 )
 _POUNDS = re.compile(r"(\d\d?) ?(?:lbs?\.?|pounds?),? ?(?:and )?(\d\d?(?:\.\d)?) ?(?:oz|ounces?)\b")
 _BOUND_AFTER = re.compile(rf" ({'|'.join(BOUNDS_AFTER)})\b(?! than)")
+_GOES_ON = re.compile(
+    "|".join([r" ?\+", *(each.pattern for each in (_RANGE, _AND, _TIMES, _OVER, _BOUND_AFTER))])
+)
+"""Whatever can join more to a single number."""
 _BEFORE_UNIT = re.compile(r"-| {1,12}|\r?\n")
 _WORD = re.compile(r"[a-z][a-z0-9]*")
 _NUMBER_FOLLOWS = re.compile(r"(?:[ :=-]{1,3}| of | is | was )[<>]?\.?\d")
@@ -104,13 +108,14 @@ def grade_at(text: str, at: int, end: int) -> Quantity | None:
 
 def quantity_at(text: str, at: int, end: int, before: str = "") -> Quantity | None:
     """`before` is the word before it: "from 8 to 9" is two numbers, and "between 8 and 9" is one range."""
-    for pattern, parts, unit in ((_FEET, 12, "in"), (_POUNDS, 16, "oz")):
-        if match := pattern.match(text, at, end):
-            total = int(match[1]) * parts + float(match[2])
-            return Quantity(at, match.end(), total, total, parse_unit(unit))
-    quantity = _range_at(text, at, end, before)
-    if quantity is None:
-        return None
+    if match := _FEET.match(text, at, end) or _POUNDS.match(text, at, end):
+        parts, unit = (12, "in") if match.re is _FEET else (16, "oz")
+        total = int(match[1]) * parts + float(match[2])
+        return Quantity(at, match.end(), total, total, parse_unit(unit))
+    quantity = _single_at(text, at, end)
+    if quantity is None or not _GOES_ON.match(text, quantity.end, end):
+        return quantity
+    _take_range(quantity, text, end, before)
     if quantity.unit is None or quantity.unit.dimension == "length":
         _take_dimensions(quantity, text, end)
     if quantity.unit is None:
@@ -159,20 +164,13 @@ def _is_no_unit(text: str, start: int, after: int, end: int) -> bool:
     return bool(_NUMBER_FOLLOWS.match(text, name[1], end)) and text[start - 1].isspace()
 
 
-def _range_at(text: str, at: int, end: int, before: str) -> Quantity | None:
-    first = _single_at(text, at, end)
-    if first is None:
-        return None
+def _take_range(first: Quantity, text: str, end: int, before: str) -> None:
     joint = (_AND if before == "between" else _RANGE).match(text, first.end, end)
     if not joint or (before in ("from", "by") and "to" in joint[0]):
-        return first
+        return
     second = _single_at(text, joint.end(), end)
-    if not second or second.high <= first.low:
-        return first
-    if first.unit and first.unit[:2] != (second.unit or ())[:2]:
-        return first
-    first.high, first.end, first.unit = second.high, second.end, second.unit
-    return first
+    if second and second.high > first.low and (not first.unit or first.unit[:2] == (second.unit or ())[:2]):
+        first.high, first.end, first.unit = second.high, second.end, second.unit
 
 
 def _take_dimensions(quantity: Quantity, text: str, end: int) -> None:
@@ -205,7 +203,8 @@ def _take_rest(quantity: Quantity, text: str, end: int) -> None:
     last = quantity
     for _ in range(3):
         stroke = _OVER.match(text, last.end, end)
-        if not stroke or last.unit or not (under := _range_at(text, stroke.end(), end, "from")):
+        if not stroke or last.unit or not (under := _single_at(text, stroke.end(), end)):
             break
+        _take_range(under, text, end, "from")
         last.over, last = under, under
         quantity.end, quantity.unit = under.end, under.unit

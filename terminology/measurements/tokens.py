@@ -213,7 +213,7 @@ def _titer(text: str, start: int, end: int, tokens: list[Token]) -> Token | None
 
 
 def _number(text: str, start: int, end: int, tokens: list[Token]) -> Token | None:
-    if token := _titer(text, start, end, tokens):
+    if text.startswith("1:", start) and (token := _titer(text, start, end, tokens)):
         return token
     before = tokens[-1].text if tokens else ""
     if before in ("(", "[") and text.startswith("10", start) and (token := _unit(text, start, end, tokens)):

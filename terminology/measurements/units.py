@@ -79,9 +79,7 @@ def unit_at(text: str, at: int, end: int) -> tuple[Unit, int] | None:
     match = _unit_pattern().match(text, at, end)
     if not match or not (spelling := match[0].rstrip()):
         return None
-    if _PAIR.match(spelling):
-        return None
-    unit = _parsed(spelling)
+    unit = None if spelling[0] in " /" and _PAIR.match(spelling) else _parsed(spelling)
     return (unit, at + len(spelling)) if unit else None
 
 

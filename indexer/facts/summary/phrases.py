@@ -16,7 +16,6 @@ from chartsift.indexer.facts.records import (
 )
 from chartsift.indexer.facts.summary.records import OPEN_KEY, Citation, Claim, Status, Topic
 from chartsift.indexer.facts.summary.wording import (
-    CONCEPT,
     CONCEPT_PREFIX,
     PATTERNS,
     ROOTS,
@@ -285,11 +284,10 @@ def named(line: Line, fact: Fact) -> list[Phrase]:
 
 def _concept_spans(line: Line, fact: Fact) -> dict[str, tuple[int, int]]:
     spans: dict[str, tuple[int, int]] = {}
-    leads = line.classes.leads
     for start, end, own in fact.words:
         if line.body <= start < line.end:
             for word_key in own:
-                if leads[word_key] & CONCEPT:
+                if word_key.startswith(CONCEPT_PREFIX):
                     key = word_key.removeprefix(CONCEPT_PREFIX)
                     span = spans.get(key)
                     spans[key] = (min(span[0], start), max(span[1], end)) if span else (start, end)

@@ -63,6 +63,8 @@ def _list_item(line: Line, fact: Fact) -> Phrase | None:
 
 def _unlisted_lesion(line: Line, fact: Fact, phrases: list[Phrase]) -> Phrase | None:
     """A mass or nodule with its site before it, where the terminology has no name for the two together."""
+    if ROOTS["lesions"].isdisjoint(fact.keys):
+        return None
     head = next((word for word in fact.words if word.start == fact.start and word.keys), None)
     if not head or head.keys[0] not in ROOTS["lesions"] or line.section in _NO_NEW_PROBLEMS:
         return None
@@ -87,4 +89,6 @@ def _is_problem(phrase: Phrase, is_listed: bool) -> bool:
 
 
 def _is_lesion(phrase: Phrase) -> bool:
+    if ROOTS["lesions"].isdisjoint(phrase.fact.keys):
+        return False
     return not phrase.roots.isdisjoint(ROOTS["lesions"]) and len(phrase.qualified().roots) > 1

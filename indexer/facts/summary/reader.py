@@ -31,7 +31,6 @@ from chartsift.indexer.facts.summary.records import (
 )
 from chartsift.indexer.facts.summary.wording import (
     CONCEPT,
-    CONCEPT_PREFIX,
     CONDITION,
     DEVICE,
     DRUG,
@@ -79,11 +78,10 @@ def summarize(
     listed: list[tuple[Line, Claim]] = []
     for number, line in enumerate(lines):
         own: list[Claim] = []
+        also = OPERATION if number in with_endings or (line.is_item and line.heading.of_operations) else 0
+        also |= PROBLEM if line.heading.of_problems else 0
         for fact in line.facts:
-            leads = OPERATION if number in with_endings else 0
-            for word in fact.words:
-                for key in word.keys:
-                    leads |= classes.leads[key]
+            leads = classes.leads(fact.keys) | also
             if leads & STUDY:
                 with_studies.add(number)
             if fact.words and not fact.quantity and not fact.axes & NOT_A_FACT and fact.start >= line.body:
@@ -128,13 +126,11 @@ def _lines(
 
 def _claims(line: Line, fact: Fact, leads: int, is_on_allergies: bool) -> list[Claim]:
     """Asks only the readers that its keys or its place can lead to, which for most findings is none."""
-    axes, heading = fact.axes, line.heading
-    if leads & CONCEPT and fact.concept:
-        leads |= line.classes.leads[CONCEPT_PREFIX + fact.concept]
+    axes = fact.axes
     readers: list[_Reader] = []
-    if leads & PROBLEM or heading.of_problems or (leads & CONDITION and axes & ENDED):
+    if leads & PROBLEM or (leads & CONDITION and axes & ENDED):
         readers.append(problem_claims)
-    if leads & OPERATION or (line.is_item and heading.of_operations):
+    if leads & OPERATION:
         readers.append(operation_claims)
     if leads & DEVICE:
         readers.append(device_claims)

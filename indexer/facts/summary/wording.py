@@ -66,6 +66,12 @@ DRUG: Final = 32
 STUDY: Final = 64
 CONCEPT_PREFIX: Final = keys.concept("")
 CONDITION_TYPES: Final = (ConceptType.DISEASE, ConceptType.FINDING, ConceptType.ORGANISM)
+_ROOT_LEADS: Final = {
+    root: PROBLEM * (root in ROOTS["lesions"])
+    | OPERATION * (root in ROOTS["operations"])
+    | DEVICE * (root in ROOTS["devices"])
+    for root in ROOTS["lesions"] | ROOTS["operations"] | ROOTS["devices"]
+}
 
 
 class Heading(NamedTuple):
@@ -141,8 +147,7 @@ class ConceptClasses:
             for kind in self._keys(of)
         }
         self.modalities = Memo(self._modality)
-        self.leads = Memo(self._leads)
-        """By the key of a finding's word, the flags for all that it can lead to."""
+        self._concept_leads = Memo(self._leads)
         self.is_class = Memo(self._is_class)
         self.is_operation = Memo(self._is_operation)
         self.long_forms = Memo(self._long_forms)
@@ -152,13 +157,17 @@ class ConceptClasses:
         """And not a word as wide as "infection"."""
         return self.terminology.concept(key).type is ConceptType.DISEASE and len(self.lineage[key]) > _WIDEST
 
+    def leads(self, finding_keys: frozenset[str]) -> int:
+        """The flags for all that a finding can lead to."""
+        leads = 0
+        for key in finding_keys:
+            if key in _ROOT_LEADS:
+                leads |= _ROOT_LEADS[key]
+            elif CONCEPT_PREFIX in key and key.startswith(CONCEPT_PREFIX):
+                leads |= self._concept_leads[key]
+        return leads
+
     def _leads(self, word_key: str) -> int:
-        if not word_key.startswith(CONCEPT_PREFIX):
-            return (
-                PROBLEM * (word_key in ROOTS["lesions"])
-                | OPERATION * (word_key in ROOTS["operations"])
-                | DEVICE * (word_key in ROOTS["devices"])
-            )
         key = word_key.removeprefix(CONCEPT_PREFIX)
         concept, leads = self.terminology.concept(key), CONCEPT | STUDY * bool(self.modalities[key])
         if concept.type in CONDITION_TYPES:

@@ -14,11 +14,15 @@ from chartsift.terminology.measurements.units import any_of
 from chartsift.terminology.measurements.wording import NUMBER_WORDS
 
 _OPENERS = frozenset(
-    """a an half couple few several the that later earlier at during last this over on since around from by when in
+    """a an half couple few several that later earlier at during last this over on since around from by when in
     within for x tomorrow next pod post postop postoperative ppd postpartum day yesterday today tonight age aged as
     many some years months decades long early mid late afterward afterwards thereafter""".split()
 ).union(MONTHS, NUMBER_WORDS, wording.SEASONS, wording.HOLIDAYS)
-_START = re.compile(rf"(?<![a-z])(?:(?:{any_of(_OPENERS)})(?![a-z])|(?<![\d/#$])(?<!\d[.,])(?:\d|'(?=\d\d)))")
+_THE = r"the(?= (?:next|following|same|previous|day|week|month|year))"
+"""The commonest opener, with all that can follow it."""
+_START = re.compile(
+    rf"(?<![a-z])(?:(?:{any_of(_OPENERS)}|{_THE})(?![a-z])|(?<![\d/#$])(?<!\d[.,])(?:\d|'(?=\d\d)))"
+)
 _SINCE = re.compile(
     r"\b(?:since|dating back to|dates back to) (?:the |about |around |approximately |at least |early "
     r"|late |mid-?|\[\*\*)*$"
@@ -52,9 +56,9 @@ def expressions_in(
     done = start
     for opening in _START.finditer(text, start, end):
         at = opening.start()
-        if at < done or not scanner.match(text, at, end):
+        if at < done or not (first := scanner.match(text, at, end)):
             continue
-        for pattern, read in readers:
+        for pattern, read in readers[int((first.lastgroup or "")[1:]) :]:
             match = pattern.match(text, at, end)
             if not match or _is_value(match, taken):
                 continue
@@ -140,12 +144,15 @@ def _as_timing(read: Callable[[Place], EventDate | None], place: Place) -> Timin
 
 @cache
 def _readers() -> tuple[re.Pattern[str], list[tuple[re.Pattern[str], Callable[[Place], Timing]]]]:
-    """Each pattern with its reader, and one pattern that says quickly whether any of them matches."""
+    """Each pattern with its reader, and one pattern whose last group has the number of the first that can match."""
     readers: list[tuple[str, Callable[[Place], Timing]]] = [
         *relative.READERS,
         *((pattern, partial(_as_timing, read)) for pattern, read in absolute.READERS),
     ]
     # All that start with a length of time are tested for at once.
-    openings = dict.fromkeys(SPAN if pattern.startswith(SPAN) else pattern for pattern, _ in readers)
-    unnamed = (re.sub(r"\(\?P<\w+>", "(?:", pattern).replace("(?P=mark)", "[-/.]") for pattern in openings)
-    return re.compile("|".join(unnamed)), [(re.compile(pattern), read) for pattern, read in readers]
+    openings: dict[str, int] = {}
+    for number, (pattern, _) in enumerate(readers):
+        opening = SPAN if pattern.startswith(SPAN) else pattern
+        openings.setdefault(re.sub(r"\(\?P<\w+>", "(?:", opening).replace("(?P=mark)", "[-/.]"), number)
+    scanner = "|".join(f"(?:{opening})(?P<_{number}>)" for opening, number in openings.items())
+    return re.compile(scanner), [(re.compile(pattern), read) for pattern, read in readers]
