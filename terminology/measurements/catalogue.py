@@ -10,9 +10,9 @@ from chartsift.core.stems import stem
 from chartsift.core.words import fold
 from chartsift.terminology.measurements.units import DATA, Unit, parse_unit, plain, rounded
 
-_NAME_PART = re.compile(r",?[a-z][a-z0-9]*|\d+")
-_NEXT_PART = re.compile(r"(?:(,) ?|\s{1,2}|[-/&]| [&/] )([a-z][a-z0-9]*+|\d++)(?![.,]\d)")
-_SLACK = 5
+_NAME_PART: Final = re.compile(r",?[a-z][a-z0-9]*|\d+")
+_NEXT_PART: Final = re.compile(r"(?:(,) ?|\s{1,2}|[-/&]| [&/] )([a-z][a-z0-9]*+|\d++)(?![.,]\d)")
+_SLACK: Final = 5
 """A value with a written unit is believed up to this many times beyond the plausible range."""
 
 

@@ -27,17 +27,17 @@ from chartsift.terminology.measurements.subjects import Subjects, fits_shape
 from chartsift.terminology.measurements.tokens import Kind, Token, tokens_of, words_of
 from chartsift.terminology.measurements.units import Unit, plain
 
-_LIST_NUMBER = re.compile(r"\d\d?[.)] ")
-_DIGIT = re.compile(r"\d(?<![\s(/-][a-z]\d)(?<!\d\d)|\d(?:\.\d|\d\d)")
+_LIST_NUMBER: Final = re.compile(r"\d\d?[.)] ")
+_DIGIT: Final = re.compile(r"\d(?<![\s(/-][a-z]\d)(?<!\d\d)|\d(?:\.\d|\d\d)")
 """Not that of a label such as "L4" or "S1"."""
-_ANY_DIGIT = re.compile(r"\d")
-_NO_VALUE = re.compile(
+_ANY_DIGIT: Final = re.compile(r"\d")
+_NO_VALUE: Final = re.compile(
     r"\d(?<!was \d)(?<!of \d)(?<!is \d)(?<![\d.]\d)[\d.]{0,6}+"
     r"(?:[- ]?(?:(?:mg|mcg)(?![a-z/%]| ?(?:/|per|%|:|\d))|(?:year|month|day|hour|french|gauge)s?\b)"
     r"|/\d\d?/\d{2,4}|-0(?![\d.]))|\b(?:in|since) (?:19|20)\d\d\b"
 )
-_TIMED_OR_EXCRETED = wording.EXCRETED | exclusions.TIMED | {"pack", "ratio"}
-_SPELLED = frozenset(
+_TIMED_OR_EXCRETED: Final = wording.EXCRETED | exclusions.TIMED | {"pack", "ratio"}
+_SPELLED: Final = frozenset(
     (*wording.NUMBER_WORDS, *"i ii iii iv v ia ib ic iia iib iic iiia iiib iiic iva ivb".split())
 )
 BESIDE_SPELLED: Final = (
@@ -46,14 +46,14 @@ BESIDE_SPELLED: Final = (
     " mm",
 )
 """A sentence with no digit is read only if it holds one of these."""
-_MEASURED = re.compile("|".join(BESIDE_SPELLED))
-_JOINTS = frozenset(("/", ",", "and", "&"))
-_FEET_AND_INCHES = re.compile(r"[4-7] ?(?:'|ft|feet|foot)")
-_REFERRING = wording.PRONOUNS | {"repeat", "recheck"}
-_AFTER_FIRST_OF_LIST = _JOINTS | {"("}
-_LEVELS = frozenset(("trough", "level"))
-_MOST_LISTED = 8
-_LONGEST_NAME = 50
+_MEASURED: Final = re.compile("|".join(BESIDE_SPELLED))
+_JOINTS: Final = frozenset(("/", ",", "and", "&"))
+_FEET_AND_INCHES: Final = re.compile(r"[4-7] ?(?:'|ft|feet|foot)")
+_REFERRING: Final = wording.PRONOUNS | {"repeat", "recheck"}
+_AFTER_FIRST_OF_LIST: Final = _JOINTS | {"("}
+_LEVELS: Final = frozenset(("trough", "level"))
+_MOST_LISTED: Final = 8
+_LONGEST_NAME: Final = 50
 
 
 class Reading(NamedTuple):

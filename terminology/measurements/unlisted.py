@@ -1,6 +1,7 @@
 """Name a quantity that no listed measurement claims, by the words around it."""
 
 from collections.abc import Sequence
+from typing import Final
 
 from chartsift.terminology.measurements import wording
 from chartsift.terminology.measurements.conversion import is_dose_unit
@@ -20,8 +21,10 @@ from chartsift.terminology.measurements.phrases import (
 from chartsift.terminology.measurements.quantities import Quantity
 from chartsift.terminology.measurements.tokens import Token
 
-_ARTICLES = frozenset(("a", "an", "the"))
-_PLACES = frozenset("in within at on along near involving arising located adjacent over from under".split())
+_ARTICLES: Final = frozenset(("a", "an", "the"))
+_PLACES: Final = frozenset(
+    "in within at on along near involving arising located adjacent over from under".split()
+)
 
 
 def unlisted_subject(

@@ -15,10 +15,10 @@ from chartsift.terminology.terminology import Terminology
 
 _SMALLEST_CLASS: Final = 2
 _WIDEST: Final = 2
-LISTS = tomllib.loads((Path(__file__).parent / "data" / "wording.toml").read_text("utf-8"))
+LISTS: Final = tomllib.loads((Path(__file__).parent / "data" / "wording.toml").read_text("utf-8"))
 
 
-_DOTTED = str.maketrans("İıſ", "iis")
+_DOTTED: Final = str.maketrans("İıſ", "iis")
 
 
 def lowered(text: str) -> str:
@@ -52,8 +52,8 @@ class Wording:
 
 PATTERNS: Final = {name: Wording(listing) for name, listing in LISTS["patterns"].items()}
 HINTS: Final = {name: tuple(listing.split()) for name, listing in LISTS["hints"].items()}
-ROOTS = {name: root_set(listing.split()) for name, listing in LISTS["words"].items()}
-OPERATION_ENDINGS = tuple(LISTS["words"]["operation_endings"].split())
+ROOTS: Final = {name: root_set(listing.split()) for name, listing in LISTS["words"].items()}
+OPERATION_ENDINGS: Final = tuple(LISTS["words"]["operation_endings"].split())
 
 # What a key of a finding's word can lead to.
 CONCEPT: Final = 1
