@@ -63,10 +63,13 @@ def pytest_collection_finish(session):
     gc.freeze()  # or every full collection goes through all of torch, spaCy and the tests
 
 
+def shipped_or_copy(copies, name, find=ModelCopies.find):
+    """Models are cached by folder, and each workspace has its own copy. A command's process still loads the copy."""
+    return shipped_models().get(name) or find(copies, name)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def shipped_models_loaded_once():
-    """Models are cached by folder, and each workspace has its own copy. Other processes still load the copy."""
-    find = ModelCopies.find
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ModelCopies, "find", lambda self, name: shipped_models().get(name) or find(self, name))
+        patch.setattr(ModelCopies, "find", shipped_or_copy)
         yield

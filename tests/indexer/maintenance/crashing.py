@@ -11,13 +11,10 @@ from itertools import count
 from opensearchpy import Transport
 
 from chartsift import ChartsiftError, Workspace
-from chartsift.indexer.ingest import (
-    loading,  # noqa: F401 (loaded once, before the forks)
-    preparation,
-)
+from chartsift.indexer.ingest import preparation
 
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload([__name__])
+_PROCESSES.set_forkserver_preload([__name__, "tests.indexer.maintenance.warmed_up"])
 REFUSED = 42
 
 
