@@ -1,5 +1,7 @@
 """The `chartsift` command."""
 
+import atexit
+import gc
 import os
 import sys
 from io import TextIOWrapper
@@ -38,6 +40,7 @@ app.add_typer(audit.app, name="audit")
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python searches all the loaded models for cycles as it exits
     os.umask(0o077)  # whatever a command writes may hold patient data
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):  # a Windows code page lacks many of a note's characters
