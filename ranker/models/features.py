@@ -36,7 +36,7 @@ def words_of(text: str) -> list[str]:
 
 def abnormal_words(text: str) -> list[str]:
     """ "anemia" for "Hgb 7.2"."""
-    return list(dict.fromkeys(each.word for each in map(abnormality, read_measurements(text)) if each))
+    return list(dict.fromkeys(filter(None, map(abnormality, read_measurements(text)))))
 
 
 def fragments_of(word: str) -> list[str]:

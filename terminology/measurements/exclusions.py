@@ -1,7 +1,6 @@
 """Tell the numbers that are not the patient's values: labels, distances, references, goals, changes and doses."""
 
 import itertools
-from collections.abc import Sequence
 from typing import Final
 
 from chartsift.terminology.measurements import wording
@@ -24,11 +23,11 @@ _COPULAS: Final = frozenset("of is was : = ( about approximately".split())
 TIMED: Final = frozenset("time duration interval latency period gestation survival".split())
 
 
-def text_at(tokens: Sequence[Token], index: int) -> str:
+def text_at(tokens: list[Token], index: int) -> str:
     return tokens[index].text if 0 <= index < len(tokens) else ""
 
 
-def is_no_measure(tokens: Sequence[Token], index: int, quantity: Quantity) -> bool:
+def is_no_measure(tokens: list[Token], index: int, quantity: Quantity) -> bool:
     """A label, a count, a distance or a length of time, which a name reaches across to its value."""
     before, after = text_at(tokens, index - 1), text_at(tokens, index + 1)
     if quantity.is_grade:
@@ -58,7 +57,7 @@ def is_no_measure(tokens: Sequence[Token], index: int, quantity: Quantity) -> bo
     return False
 
 
-def _is_timed(tokens: Sequence[Token], index: int) -> bool:
+def _is_timed(tokens: list[Token], index: int) -> bool:
     """Whether a length of time is itself the measurement: "tourniquet time 45 minutes", "32 weeks gestation"."""
     at = index - 1
     while at > index - 4 and text_at(tokens, at) in _COPULAS:
@@ -72,7 +71,7 @@ def _is_timed(tokens: Sequence[Token], index: int) -> bool:
     )
 
 
-def _is_distance(tokens: Sequence[Token], index: int) -> bool:
+def _is_distance(tokens: list[Token], index: int) -> bool:
     """Not "8 mm from 5 mm", nor "2 cm distal ureteral stone"."""
     following = tokens[index + 2] if index + 2 < len(tokens) else None
     if tokens[index + 1].text == "from":
@@ -80,7 +79,7 @@ def _is_distance(tokens: Sequence[Token], index: int) -> bool:
     return not (following and following.is_name_word and tokens[index + 1].text not in ("above", "below"))
 
 
-def clause_before(tokens: Sequence[Token], index: int) -> list[str]:
+def clause_before(tokens: list[Token], index: int) -> list[str]:
     """The words back to the last quantity or comma."""
     words: list[str] = []
     for at in range(index - 1, max(0, index - _LONGEST_CLAUSE) - 1, -1):
@@ -93,7 +92,7 @@ def clause_before(tokens: Sequence[Token], index: int) -> list[str]:
     return words[::-1]
 
 
-def is_goal(tokens: Sequence[Token], index: int, quantity: Quantity, clause: list[str]) -> bool:
+def is_goal(tokens: list[Token], index: int, quantity: Quantity, clause: list[str]) -> bool:
     is_loose = not quantity.is_exact
     if quantity.op and any(
         token.text in wording.GENERAL
@@ -133,7 +132,7 @@ def is_reference(quantity: Quantity, clause: list[str], follows_value: bool) -> 
     return (named and not quantity.is_exact and "within" not in clause) or "cutoff" in clause
 
 
-def is_change(tokens: Sequence[Token], index: int, quantity: Quantity) -> bool:
+def is_change(tokens: list[Token], index: int, quantity: Quantity) -> bool:
     at = index - 1
     while text_at(tokens, at) in _HEDGES:
         at -= 1
@@ -147,5 +146,5 @@ def is_change(tokens: Sequence[Token], index: int, quantity: Quantity) -> bool:
     return after in wording.COMPARATIVES
 
 
-def is_dosed(tokens: Sequence[Token], index: int) -> bool:
+def is_dosed(tokens: list[Token], index: int) -> bool:
     return text_at(tokens, index + 1) in wording.DOSING or text_at(tokens, index - 1) in ("dose", "given")

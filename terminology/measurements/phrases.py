@@ -1,6 +1,5 @@
 """Find the words on either side of a quantity that can name it."""
 
-from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
@@ -63,7 +62,7 @@ class Subject(NamedTuple):
     """It had a value already, as in a trend."""
 
 
-def phrases_before(tokens: Sequence[Token], index: int, passed: Container[int]) -> list[Phrase]:
+def phrases_before(tokens: list[Token], index: int, passed: set[int]) -> list[Phrase]:
     """The nearest phrase, then each that it hangs on: "the right lobe", then "a nodule in".
 
     `passed` holds the quantities that are no values, which a name reaches across.
@@ -91,7 +90,7 @@ def phrases_before(tokens: Sequence[Token], index: int, passed: Container[int]) 
     return phrases
 
 
-def words_after(tokens: Sequence[Token], index: int) -> list[Token]:
+def words_after(tokens: list[Token], index: int) -> list[Token]:
     """The words that follow a quantity directly, as in "2 cm sessile polyp" or "5 mm, firm nodule"."""
     words: list[Token] = []
     for at in range(index + 1, min(len(tokens), index + 1 + _LONGEST_PHRASE)):
@@ -109,7 +108,7 @@ def words_after(tokens: Sequence[Token], index: int) -> list[Token]:
     return words
 
 
-def has_own_value(tokens: Sequence[Token], last: int) -> bool:
+def has_own_value(tokens: list[Token], last: int) -> bool:
     """Whether the phrase that ends at a token is followed by a number of its own."""
     for token in tokens[last + 1 : last + 5]:
         if token.text not in _BEFORE_OWN_VALUE:
@@ -121,7 +120,7 @@ def _is_adjective(word: str) -> bool:
     return word.endswith(("ed", "ic", "ous", "ar", "ile")) or word in _ADJECTIVES
 
 
-def _is_gap(tokens: Sequence[Token], at: int, passed: Container[int], with_prepositions: bool) -> bool:
+def _is_gap(tokens: list[Token], at: int, passed: set[int], with_prepositions: bool) -> bool:
     token = tokens[at]
     if token.kind == Kind.WORD:
         if token.text in _GAP_WORDS:
@@ -143,7 +142,7 @@ def _is_gap(tokens: Sequence[Token], at: int, passed: Container[int], with_prepo
     return token.kind in (Kind.DATE, Kind.UNIT) or at in passed
 
 
-def _aside_start(tokens: Sequence[Token], last: int) -> int | None:
+def _aside_start(tokens: list[Token], last: int) -> int | None:
     """Where a remark in brackets opens, unless it is an abbreviation or holds a listed name or a value."""
     for at in range(last - 1, max(-1, last - 9), -1):
         token = tokens[at]
@@ -154,17 +153,17 @@ def _aside_start(tokens: Sequence[Token], last: int) -> int | None:
     return None
 
 
-def _ends_time(tokens: Sequence[Token], at: int) -> bool:
+def _ends_time(tokens: list[Token], at: int) -> bool:
     """As in "on day 3" or "in the morning", where no word of a name follows the preposition."""
     return tokens[at + 1].kind == Kind.WORD and tokens[at].text in ("on", "in", "over", "during", "after")
 
 
-def _follows_value(tokens: Sequence[Token], at: int) -> bool:
+def _follows_value(tokens: list[Token], at: int) -> bool:
     """A flag such as "(H)", or the "N" before a normal range."""
     return at > 0 and tokens[at].text in "hln" and tokens[at - 1].text in ("(", "[", ",")
 
 
-def _phrase_start(tokens: Sequence[Token], last: int) -> int:
+def _phrase_start(tokens: list[Token], last: int) -> int:
     first = last + 1
     while first > 0 and last - first < _LONGEST_PHRASE:
         token = tokens[first - 1]

@@ -78,12 +78,6 @@ class Reading(NamedTuple):
     """It is where a trend began, or a baseline."""
 
 
-class Abnormality(NamedTuple):
-    is_high: bool
-    word: str
-    """What a clinician calls it, such as "anemia"."""
-
-
 def read_measurements(sentence: str) -> list[Reading]:
     text = plain(sentence)
     return with_notations(text, readings_in(text, 0, len(text)))
@@ -105,16 +99,14 @@ def with_notations(text: str, readings: list[Reading]) -> list[Reading]:
     return sorted(kept, key=lambda each: each.start)
 
 
-def abnormality(reading: Reading) -> Abnormality | None:
-    """How a value lies outside an adult's normal range. None if it does not, or if that cannot be told."""
+def abnormality(reading: Reading) -> str | None:
+    """What a clinician calls a value outside an adult's normal range, such as "anemia"."""
     listed = reading.measurement
     if not listed or not listed.normal or reading.unit != listed.unit.spelling:
         return None
     if reading.low > listed.normal[1] and listed.high_word:
-        return Abnormality(True, listed.high_word)
-    return (
-        Abnormality(False, listed.low_word) if reading.high < listed.normal[0] and listed.low_word else None
-    )
+        return listed.high_word
+    return listed.low_word if reading.high < listed.normal[0] and listed.low_word else None
 
 
 def readings_in(text: str, start: int, end: int, previous: Reading | None = None) -> list[Reading]:

@@ -1,6 +1,5 @@
 """Decide what a quantity measures: a listed measurement, or whatever the words around it name."""
 
-from collections.abc import Container, Mapping, Sequence
 from typing import Final
 
 from chartsift.terminology.measurements import wording
@@ -37,7 +36,7 @@ _RHYTHMS: Final = frozenset(
 class Subjects:
     """The subjects of one sentence's quantities, which must be asked for from left to right."""
 
-    def __init__(self, tokens: Sequence[Token], passed: Container[int], found: Mapping[int, Subject]) -> None:
+    def __init__(self, tokens: list[Token], passed: set[int], found: dict[int, Subject]) -> None:
         self._tokens = tokens
         self._passed = passed
         self._found = found

@@ -1,6 +1,5 @@
 """Name a quantity that no listed measurement claims, by the words around it."""
 
-from collections.abc import Sequence
 from typing import Final
 
 from chartsift.terminology.measurements import wording
@@ -28,7 +27,7 @@ _PLACES: Final = frozenset(
 
 
 def unlisted_subject(
-    tokens: Sequence[Token], index: int, quantity: Quantity, before: list[Phrase], after: list[Token]
+    tokens: list[Token], index: int, quantity: Quantity, before: list[Phrase], after: list[Token]
 ) -> Subject | None:
     nearest, unit = before[0], quantity.unit
     if quantity.is_grade:
@@ -66,7 +65,7 @@ def unlisted_subject(
     return subject._replace(words=subject.words + extents)
 
 
-def _lesion_before(tokens: Sequence[Token], index: int) -> Subject | None:
+def _lesion_before(tokens: list[Token], index: int) -> Subject | None:
     """As in "a mass in the left atrium, mobile and round, measuring 18 mm"."""
     for at in range(index - 1, max(-1, index - FARTHEST_NAME), -1):
         token = tokens[at]
@@ -77,11 +76,11 @@ def _lesion_before(tokens: Sequence[Token], index: int) -> Subject | None:
         ):
             break
         if token.text in wording.LESIONS:
-            return Subject(token, phrases_before(tokens, at + 1, ())[0].words)
+            return Subject(token, phrases_before(tokens, at + 1, set())[0].words)
     return None
 
 
-def _is_dose(tokens: Sequence[Token], index: int, quantity: Quantity, subject: Subject) -> bool:
+def _is_dose(tokens: list[Token], index: int, quantity: Quantity, subject: Subject) -> bool:
     if is_dosed(tokens, index):
         return True
     is_excreted = any(word.text in wording.EXCRETED for word in subject.words) or "ratio" in subject.head.text

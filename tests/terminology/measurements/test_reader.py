@@ -41,9 +41,9 @@ def test_reads_every_value_and_nothing_else(sentence, expected):
 @pytest.mark.parametrize(
     ("sentence", "expected"),
     [
-        ("Hgb 7.2", (False, "anemia")),
-        ("Hb 72 g/L", (False, "anemia")),
-        ("Tmax 102.4", (True, "fever")),
+        ("Hgb 7.2", "anemia"),
+        ("Hb 72 g/L", "anemia"),
+        ("Tmax 102.4", "fever"),
         ("K 4.1", None),
         ("CRP 40", None),
         ("eosinophils 9 x10^9/L", None),
