@@ -49,6 +49,10 @@ class TaggedSentence:
     def scopes(self) -> list[Scope]:
         return self._scopes.by_sentence[self.number]
 
+    @property
+    def is_in_corrected_note(self) -> bool:
+        return self._scopes.has_labels
+
     @cached_property
     def tags(self) -> list[int]:
         return word_tags([start for start, _ in self.offsets], self.scopes)
@@ -145,6 +149,11 @@ class SentenceScopes:
 
     def __init__(self, stored: StoredNote) -> None:
         self._stored = stored
+
+    @cached_property
+    def has_labels(self) -> bool:
+        """A label marks its words with a scope of no axis."""
+        return not all(scope.axis for scope in self._stored.scopes)
 
     @cached_property
     def by_sentence(self) -> defaultdict[int, list[Scope]]:

@@ -39,6 +39,13 @@ class SentenceCount(NamedTuple):
     facts: int
 
 
+class MonthCount(NamedTuple):
+    month: str
+    """As "2021-03". Only the year for notes dated only so, and empty for undated ones."""
+    notes: int
+    patients: int
+
+
 class Snapshot(Protocol):
     """One unchanging view of an index. Each answer is complete, or a StoreError."""
 
@@ -63,8 +70,15 @@ class Snapshot(Protocol):
     def ask_ahead(self, groups: Sequence[Sequence[StoreTerm]], patients: Collection[str] | None) -> None:
         """Says that `patients_matching` will be asked for each group, so that one request can serve them all."""
 
-    def headers_matching(self, terms: Sequence[StoreTerm]) -> set[NoteHeader]:
-        """Exactly the notes that hold any of the terms."""
+    def headers_matching(
+        self, terms: Sequence[StoreTerm], patients: Collection[str] | None = None
+    ) -> set[NoteHeader]:
+        """Exactly the notes, of these patients or of all, that hold any of the terms."""
+
+    def months_matching(
+        self, terms: Sequence[StoreTerm], patients: Collection[str]
+    ) -> list[MonthCount] | None:
+        """These patients' notes that hold any of the terms, by month. None if listing them would be as quick."""
 
     def sentence_shapes(self, terms: Sequence[FactTerm]) -> dict[Shape, int] | None:
         """How many matching sentences have each shape. None if listing them would be as quick."""

@@ -10,7 +10,7 @@ from typing import NamedTuple, assert_never
 from chartsift.core.periods import day_number
 from chartsift.indexer.format.matching import TaggedNote, TaggedSentence
 from chartsift.indexer.format.notes import StoredNote
-from chartsift.indexer.store.snapshot import NoteHeader, StoreTerm
+from chartsift.indexer.store.snapshot import MonthCount, NoteHeader, StoreTerm
 from chartsift.query_api.cohort.leaves import LeafEvaluator
 from chartsift.query_api.cohort.links import (
     Event,
@@ -191,6 +191,23 @@ class QueryEvaluator:
     def all_support(self) -> set[Event]:
         return set().union(*self.support.values())
 
+    def support_of(self, patients: Collection[str]) -> set[Event]:
+        """`all_support` of a few patients of the cohort."""
+        if self._is_told_by_terms:
+            return set(self.view.headers(self._wanted_terms, patients))
+        return {event for event in self.all_support if event.patient_id in patients}
+
+    def months(self) -> list[MonthCount]:
+        """The supporting notes, in order of time."""
+        is_asked = self._is_told_by_terms and self.patients and self._wanted_terms
+        counts = self.view.month_counts(self._wanted_terms, self.patients) if is_asked else None
+        if counts is None:
+            owners = defaultdict(list)
+            for note in notes_of(self.all_support):
+                owners[(note.date or "")[: len("2021-03")]].append(note.patient_id)
+            counts = [MonthCount(month, len(own), len(set(own))) for month, own in owners.items()]
+        return sorted(counts)
+
     def sentences(self, patients: Collection[str]) -> Iterator[tuple[TaggedSentence, FoundByTerm]]:
         """The supporting sentences of these patients of the cohort, with where each term is in them."""
         for stored in self.view.notes(self._wanted_terms, patients) if self._wanted_terms else ():
@@ -224,8 +241,13 @@ class QueryEvaluator:
     def _wanted_terms(self) -> list[StoreTerm]:
         return [term for mention in self.wanted_mentions for term in self.searches.of(mention).terms]
 
+    @cached_property
+    def _is_told_by_terms(self) -> bool:
+        """Whether a patient's supporting notes are just those that hold a wanted term."""
+        return self.only_words_matter and all(self.searches.of(m).is_exact for m in self.wanted_mentions)
+
     def _note_count(self) -> int:
-        if not (self.only_words_matter and all(self.searches.of(m).is_exact for m in self.wanted_mentions)):
+        if not self._is_told_by_terms:
             return len(notes_of(self.all_support))
         return self.view.note_total(self._wanted_terms, self.patients) if self.patients else 0
 
@@ -306,7 +328,7 @@ class QueryEvaluator:
             notices.append(
                 f"Notes left out because the unit of their value cannot be told: {unit_unknown:,}."
             )
-        in_doubt = [each for term in terms for each in self._in_doubt(term)]
+        in_doubt = list(self._in_doubt())
         notices += [
             f"Patients not counted for {each.typed}, because their {each.abbreviation} may mean something else: "
             f"{each.patients:,}. To count them, add [also: {Name(each.abbreviation, 0)}]."
@@ -318,36 +340,42 @@ class QueryEvaluator:
         )
 
     def _without_unit(self, term: Mention) -> set[NoteHeader]:
-        notes = self.leaves.within_limits(term, self.searches.without_unit(term))
+        search = self.searches.without_unit(term)
+        notes = self.leaves.within_limits(term, search) if search.patients() else set()
         return notes and notes - self.leaves.within_limits(term, self.searches.of(term))
 
     def _ask_ahead(self) -> None:
         terms = mentions(self.criterion)
-        searches = [self.searches.of(term) for term in terms]
-        searches += [self._doubts(term, plan) for term in terms for plan in self.searches.plans(term)]
-        self.view.ask_ahead(search.terms for search in searches if search.is_exact)
+        searches = [*map(self.searches.of, terms), *(search for _, _, search in self._doubts)]
+        searches += [self.searches.without_unit(term) for term in terms if term.threshold]
+        groups = [search.terms for search in searches if search.is_exact]
+        self.view.ask_ahead([*groups, self._wanted_terms] if self._is_told_by_terms else groups)
 
-    def _doubts(self, term: Mention, plan: TermPlan) -> MentionSearch:
-        every_way = merged([way for part in plan.in_doubt for way in part.alternatives])
-        return self.searches.through(term, plan.through(every_way))
+    @cached_property
+    def _doubts(self) -> list[tuple[Mention, TermPlan, MentionSearch]]:
+        """For each term with abbreviations in doubt, one search for them all."""
+        return [
+            (term, plan, self.searches.through(term, plan.through(merged(ways))))
+            for term in mentions(self.criterion)
+            for plan in self.searches.plans(term)
+            if (ways := [way for part in plan.in_doubt for way in part.alternatives])
+        ]
 
-    def _in_doubt(self, term: Mention) -> Iterator[InDoubt]:
-        for plan in self.searches.plans(term):
-            if not (doubtful := self._doubts(term, plan).patients()) or doubtful <= self.satisfying(term):
-                continue
-            searches = [
-                self.searches.through(term, plan.through(part.alternatives)) for part in plan.in_doubt
-            ]
-            self.view.ask_ahead(search.terms for search in searches)
-            for part, search in zip(plan.in_doubt, searches, strict=True):
-                patients = self.leaves.patients(term, search)
-                wider = term.with_limits(also=(*term.limits.also, Name(part.name, 0)))
-                if patients and (term.limits.latest or term.distances):
-                    patients = self.satisfying(wider)
-                if count := len(patients - self.satisfying(term)):
-                    yield InDoubt(
-                        str(term), plan.expansion.typed, part.name, count, str(And((wider, Not(term))))
-                    )
+    def _in_doubt(self) -> Iterator[InDoubt]:
+        searches = [
+            (term, plan, part, self.searches.through(term, plan.through(part.alternatives)))
+            for term, plan, every_way in self._doubts
+            if (doubtful := every_way.patients()) and not doubtful <= self.satisfying(term)
+            for part in plan.in_doubt
+        ]
+        self.view.ask_ahead(search.terms for *_, search in searches)
+        for term, plan, part, search in searches:
+            patients = self.leaves.patients(term, search)
+            wider = term.with_limits(also=(*term.limits.also, Name(part.name, 0)))
+            if patients and (term.limits.latest or term.distances):
+                patients = self.satisfying(wider)
+            if count := len(patients - self.satisfying(term)):
+                yield InDoubt(str(term), plan.expansion.typed, part.name, count, str(And((wider, Not(term)))))
 
 
 def _wanted(criterion: Criterion, is_wanted: bool) -> Iterator[Criterion]:

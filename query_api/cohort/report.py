@@ -1,15 +1,18 @@
 """A cohort with all that a study has to say about how it came about."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from heapq import nsmallest
+from itertools import starmap
 
+from chartsift.indexer.format.matching import TaggedSentence
 from chartsift.indexer.format.notes import Note
 from chartsift.indexer.store.snapshot import NoteHeader
 from chartsift.query_api.cohort.codes import CodeEvent
-from chartsift.query_api.cohort.evaluation import Cohort, QueryEvaluator, SentencePlace
+from chartsift.query_api.cohort.evaluation import Cohort, FoundByTerm, QueryEvaluator, SentencePlace
 from chartsift.query_api.cohort.kept_out import KeptOut, decided_by_context
-from chartsift.query_api.cohort.links import by_patient, notes_of
+from chartsift.query_api.cohort.links import Event, by_patient, notes_of
 from chartsift.query_api.cohort.search import facts_alone, hit_of
 from chartsift.query_api.cohort.term_parts import TermPart, parts_of
 from chartsift.query_api.language.tree import Mention, as_of, conditions, mentions
@@ -96,7 +99,9 @@ def report(
         **vars(evaluation.cohort()),
         attrition=attrition(evaluation) if figures else [],
         terms=[_term_report(evaluation, mention) for mention in mentions(evaluation.criterion) if figures],
-        timeline=_timeline(evaluation) if figures else [],
+        timeline=[Period(month or None, *counts) for month, *counts in evaluation.months()]
+        if figures
+        else [],
         patients=_details(evaluation, sorted(chosen)[offset : offset + limit]),
     )
 
@@ -116,7 +121,11 @@ def attrition(evaluation: QueryEvaluator) -> list[AttritionStep]:
 
 def members(evaluation: QueryEvaluator, patient_ids: list[str]) -> Iterator[Member]:
     listed = set(patient_ids)
-    events = by_patient(event for event in evaluation.all_support if event.patient_id in listed)
+    return _members(patient_ids, (event for event in evaluation.all_support if event.patient_id in listed))
+
+
+def _members(patient_ids: list[str], support: Iterable[Event]) -> Iterator[Member]:
+    events = by_patient(support)
     for patient_id in patient_ids:
         own = events.get(patient_id, [])
         dates = [event.date for event in own if event.date]
@@ -140,31 +149,45 @@ def _term_report(evaluation: QueryEvaluator, term: Mention) -> TermReport:
     )
 
 
-def _timeline(evaluation: QueryEvaluator) -> list[Period]:
-    months = defaultdict(list)
-    for note in notes_of(evaluation.all_support):
-        months[(note.date or "")[: len("2021-03")]].append(note.patient_id)
-    return [Period(month or None, len(own), len(set(own))) for month, own in sorted(months.items())]
-
-
 def _details(evaluation: QueryEvaluator, patient_ids: list[str]) -> list[MemberDetail]:
-    places = _sentence_places(evaluation, patient_ids)
-    found = defaultdict(list)
+    if not patient_ids:
+        return []
+    support, places = evaluation.support_of(set(patient_ids)), _sentence_places(evaluation, patient_ids)
     if places is None:
-        sentences = evaluation.sentences(set(patient_ids))
-    else:
-        sentences = evaluation.sentences_at(_earliest(evaluation, places))
-    for sentence, terms in sentences:
-        found[sentence.stored.note.patient_id].append((sentence, terms))
-    details = []
-    for member in members(evaluation, patient_ids):
-        own = sorted(
-            found[member.patient_id], key=lambda each: (*_in_time(each[0].stored.note), each[0].start)
+        found = defaultdict(list)
+        for sentence, terms in evaluation.sentences(set(patient_ids)):
+            found[sentence.stored.note.patient_id].append((sentence, terms))
+        counts = Counter({patient_id: len(own) for patient_id, own in found.items()})
+        sentences: Iterable[tuple[TaggedSentence, FoundByTerm]] = (
+            each
+            for own in found.values()
+            for each in nsmallest(
+                SENTENCES_PER_PATIENT, own, key=lambda each: (*_in_time(each[0].stored.note), each[0].start)
+            )
         )
-        count = len(own if places is None else places[member.patient_id])
-        hits = [hit_of(*each) for each in own[:SENTENCES_PER_PATIENT]]
-        details.append(MemberDetail(**vars(member), sentence_count=count, sentences=hits))
-    return details
+    else:
+        counts = Counter({patient_id: len(own) for patient_id, own in places.items()})
+        times = {(note.source, note.note_id): _in_time(note) for note in notes_of(support)}
+        sentences = evaluation.sentences_at(
+            [
+                place
+                for own in places.values()
+                for place in nsmallest(
+                    SENTENCES_PER_PATIENT,
+                    own,
+                    key=lambda place: (*times[place.source, place.note_id], place.sentence),
+                )
+            ]
+        )
+    hits = defaultdict(list)
+    for hit in sorted(starmap(hit_of, sentences), key=lambda hit: (*_in_time(hit), hit.start)):
+        hits[hit.patient_id].append(hit)
+    return [
+        MemberDetail(
+            **vars(member), sentence_count=counts[member.patient_id], sentences=hits[member.patient_id]
+        )
+        for member in _members(patient_ids, support)
+    ]
 
 
 def _sentence_places(
@@ -183,15 +206,5 @@ def _sentence_places(
     return None if sentences is None else places
 
 
-def _earliest(evaluation: QueryEvaluator, places: dict[str, list[SentencePlace]]) -> list[SentencePlace]:
-    notes = notes_of(event for event in evaluation.all_support if event.patient_id in places)
-    times = {(note.source, note.note_id): _in_time(note) for note in notes}
-
-    def in_time(place: SentencePlace) -> tuple[tuple[str, str, str], int]:
-        return times[place.source, place.note_id], place.sentence
-
-    return [place for own in places.values() for place in sorted(own, key=in_time)[:SENTENCES_PER_PATIENT]]
-
-
-def _in_time(note: Note | NoteHeader) -> tuple[str, str, str]:
+def _in_time(note: Note | NoteHeader | Hit) -> tuple[str, str, str]:
     return note.date or "~", note.source, note.note_id

@@ -69,6 +69,8 @@ class Found(NamedTuple):
 
 def fact_context(sentence: TaggedSentence, fact: Fact) -> Context:
     """Its axes, with the cues that reach its head, or else its other words."""
+    if not fact.axes and not sentence.is_in_corrected_note:
+        return Context()
     names = {str(axis.name).lower() for axis in Axis(fact.axes)}
     cues: list[Cue] = []
     for start in dict.fromkeys([fact.start, *(word.start for word in fact.words)] if names else []):

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from functools import cache
 from itertools import product
 from math import prod
 
@@ -49,15 +48,23 @@ class Searches:
     def __init__(self, view: IndexView, query: str) -> None:
         self._view, self._query = view, query
         self.thesaurus = thesaurus_of(view.folder, view.terminology)
-        self._plans = cache(
-            lambda words, mention: plan_term(words, mention, self.thesaurus, view.info.has_facts)
-        )
-        self.of: Callable[[Mention], MentionSearch] = cache(self._of)
+        self._plans: dict[tuple[Words, Mention], TermPlan] = {}
+        self._searches: dict[Mention, MentionSearch] = {}
+
+    def of(self, mention: Mention) -> MentionSearch:
+        if not (search := self._searches.get(mention)):
+            search = self._searches[mention] = self._of(mention)
+        return search
 
     def plan(self, words: Words, mention: Mention) -> TermPlan:
         """One plan serves the words in every context."""
-        plain = replace(mention, contexts=()).with_limits(narrower=mention.takes_narrower, latest=False)
-        return self._plans(words, plain)
+        if not (plan := self._plans.get((words, mention))):
+            plain = replace(mention, contexts=()).with_limits(narrower=mention.takes_narrower, latest=False)
+            plan = self._plans.get((words, plain)) or plan_term(
+                words, plain, self.thesaurus, self._view.info.has_facts
+            )
+            self._plans[words, mention] = self._plans[words, plain] = plan
+        return plan
 
     def plans(self, mention: Mention) -> list[TermPlan]:
         return [self.plan(words, mention) for words in mention.words]

@@ -15,7 +15,15 @@ from chartsift.indexer.format.facts import FactTerm
 from chartsift.indexer.format.matching import TaggedNote, TermFinder
 from chartsift.indexer.format.notes import Note, StoredNote, note_key
 from chartsift.indexer.format.terms import Compare, ContextFilter, Slot, Term
-from chartsift.indexer.store.snapshot import NoteHeader, SentenceCount, Shape, Snapshot, StoreTerm, Totals
+from chartsift.indexer.store.snapshot import (
+    MonthCount,
+    NoteHeader,
+    SentenceCount,
+    Shape,
+    Snapshot,
+    StoreTerm,
+    Totals,
+)
 from chartsift.indexer.workspace.index import Index
 from chartsift.indexer.workspace.models import kept_tagger
 from chartsift.indexer.workspace.patients import PatientView
@@ -64,7 +72,7 @@ class IndexView:
         return self._study is None or patient_id in self._study
 
     def visible(self, patient_ids: Iterable[str]) -> set[str]:
-        return set(filter(self.may_see, patient_ids))
+        return set(patient_ids) if self._study is None else self._study.intersection(patient_ids)
 
     @cached_property
     def everyone(self) -> set[str]:
@@ -88,7 +96,7 @@ class IndexView:
     def note_counts(self, terms: Sequence[StoreTerm]) -> dict[str, int]:
         key = tuple(terms)
         if key not in self._counts:
-            self._counts[key] = self._counted(terms, self._study)
+            self._counts[key] = self._counted(terms)
         return self._counts[key]
 
     def ask_ahead(self, groups: Iterable[Sequence[StoreTerm]]) -> None:
@@ -97,13 +105,18 @@ class IndexView:
         self._snapshot.ask_ahead(unknown, self._study)
 
     def note_total(self, terms: Sequence[StoreTerm], patients: Collection[str]) -> int:
-        counts = self._counts.get(tuple(terms)) or self._counted(terms, self.visible(patients))
+        counts = self._counts.get(tuple(terms)) or self._counted(terms, patients)
         return sum(map(counts.get, patients, repeat(0)))
 
-    def headers(self, terms: Sequence[StoreTerm]) -> set[NoteHeader]:
-        headers = self._snapshot.headers_matching(_loosened(terms)) if terms else set()
-        if self._study is not None:
-            headers = {header for header in headers if header.patient_id in self._study}
+    def month_counts(self, terms: Sequence[StoreTerm], patients: Collection[str]) -> list[MonthCount] | None:
+        """None if the notes must be listed instead, as when only its text can tell whether one counts."""
+        if any(term.doubts for term in terms if isinstance(term, Term)):
+            return None
+        return self._snapshot.months_matching(_loosened(terms), self.visible(patients))
+
+    def headers(self, terms: Sequence[StoreTerm], patients: Collection[str] | None = None) -> set[NoteHeader]:
+        visible = self._study if patients is None else self.visible(patients)
+        headers = self._snapshot.headers_matching(_loosened(terms), visible) if terms else set()
         return headers - self._refute(terms, set(map(attrgetter("patient_id"), headers)))
 
     def notes(
@@ -145,10 +158,11 @@ class IndexView:
         self.note_counts(terms)
         return len(self._refuted[tuple(terms)])
 
-    def _counted(self, terms: Sequence[StoreTerm], patients: Collection[str] | None) -> dict[str, int]:
-        counts = self._snapshot.patients_matching(_loosened(terms), patients) if terms else {}
-        refuted = self._refute(terms, counts.keys())
-        if patients is self._study:
+    def _counted(self, terms: Sequence[StoreTerm], only: Collection[str] | None = None) -> dict[str, int]:
+        """Right for `only` these patients, if they are given. The store is asked just as `ask_ahead` said."""
+        counts = self._snapshot.patients_matching(_loosened(terms), self._study) if terms else {}
+        refuted = self._refute(terms, counts.keys() if only is None else counts.keys() & only)
+        if only is None:
             self._refuted[tuple(terms)] = refuted
         return Counter(counts) - Counter(header.patient_id for header in refuted) if refuted else counts
 

@@ -107,13 +107,19 @@ class OpenSearchSnapshot:
                 if sum(counts.values()) == group["doc_count"]:
                     self._ahead[terms] = patients, counts
 
-    def headers_matching(self, terms: Sequence[StoreTerm]) -> set[NoteHeader]:
+    def headers_matching(
+        self, terms: Sequence[StoreTerm], patients: Collection[str] | None = None
+    ) -> set[NoteHeader]:
         options = {"size": _ROWS_PER_PAGE, "stored_fields": "_none_", "docvalue_fields": NoteHeader._fields}
         return {
             NoteHeader._make(hit["fields"].get(field, [None])[0] for field in NoteHeader._fields)
             for query in compile_terms(terms)
-            for hit in self._hits([query], **options)
+            for theirs in _of_patients(patients)
+            for hit in self._hits([query, theirs], **options)
         }
+
+    def months_matching(self, terms: Sequence[StoreTerm], patients: Collection[str]) -> None:
+        """The engine's counts of distinct patients are only approximate."""
 
     def sentence_shapes(self, terms: Sequence[FactTerm]) -> dict[Shape, int] | None:
         reached = self._count_shapes(terms, ())

@@ -67,12 +67,13 @@ class FactReader:
         self._of_key: dict[str, Integers] = {}
         self._of_clause: dict[frozenset[str], Integers] = {}
         self._found: dict[FactTerm, Integers] = {}
+        self._found_owners: dict[tuple[FactTerm, ...], tuple[Integers, Integers, Integers]] = {}
         self._found_sentences: dict[tuple[FactTerm, ...], _Sentences] = {}
         self._owners, self._places = note_runs(connection), sentence_runs(connection)
 
     def notes(self, terms: Sequence[FactTerm]) -> tuple[Integers, Integers]:
         """The row ids of the notes, each once, and those of their patients."""
-        notes, patients = self._owners.of(self._facts(terms))
+        _, notes, patients = self._with_owners(terms)
         firsts = _run_starts(notes) & (notes != 0)
         return notes[firsts], patients[firsts]
 
@@ -81,7 +82,7 @@ class FactReader:
         return {divmod(code, _SHAPE): n for code, n in zip(codes.tolist(), counts.tolist(), strict=True)}
 
     def sentences(
-        self, terms: Sequence[FactTerm], shapes: Collection[Shape] | None, patients: Collection[int] | None
+        self, terms: Sequence[FactTerm], shapes: Collection[Shape] | None, patients: Integers | None
     ) -> list[SentenceCount]:
         found = self._all_sentences(terms) if patients is None else self._sentences_of(terms, patients)
         if shapes is not None:
@@ -100,18 +101,20 @@ class FactReader:
             self._found_sentences[key] = self._sentences_of(terms, None)
         return self._found_sentences[key]
 
-    def _sentences_of(self, terms: Sequence[FactTerm], patients: Collection[int] | None) -> _Sentences:
-        facts = self._facts(terms)
-        notes, owners = self._owners.of(facts)
-        wanted = notes != 0 if patients is None else np.isin(owners, list(patients))
+    def _sentences_of(self, terms: Sequence[FactTerm], patients: Integers | None) -> _Sentences:
+        facts, notes, owners = self._with_owners(terms)
+        wanted = notes != 0 if patients is None else np.isin(owners, patients)
         notes, (numbers, words) = notes[wanted], self._places.of(facts[wanted])
         firsts = np.flatnonzero(_run_starts(notes) | _run_starts(numbers))
         counts = np.diff(firsts, append=len(notes))
         return _Sentences(notes[firsts], numbers[firsts], counts * _SHAPE + words[firsts])
 
-    def _facts(self, terms: Sequence[FactTerm]) -> Integers:
-        """Their ids, in order."""
-        return _union([self._facts_of(term) for term in terms])
+    def _with_owners(self, terms: Sequence[FactTerm]) -> tuple[Integers, Integers, Integers]:
+        """The ids of the facts, in order, and the row ids of each one's note and patient."""
+        if (key := tuple(terms)) not in self._found_owners:
+            facts = _union([self._facts_of(term) for term in terms])
+            self._found_owners[key] = facts, *self._owners.of(facts)
+        return self._found_owners[key]
 
     def _facts_of(self, term: FactTerm) -> Integers:
         """Words are few in an index, and are joined here. Marks are many, and are left to FTS5 or to the row id."""

@@ -58,7 +58,9 @@ class FactRuns:
             own = slice(ends.searchsorted(base, "right"), starts.searchsorted(base + self._size))
             added = np.maximum(starts[own] - base, 0), *(column[own] for column in values)
             (block,) = self._read([number])
-            self._write(number, *map(np.concatenate, zip(block, added, strict=True)))
+            self._write(
+                number, *(np.concatenate(pair, dtype=np.int64) for pair in zip(block, added, strict=True))
+            )
 
     def clear(self, removed: Iterable[range]) -> None:
         by_block = defaultdict(list)

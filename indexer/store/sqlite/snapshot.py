@@ -4,7 +4,8 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from itertools import filterfalse, groupby, repeat
+from collections.abc import Set as AbstractSet
+from itertools import compress, filterfalse, groupby, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -15,18 +16,18 @@ from chartsift.indexer.format.matching import TaggedNote
 from chartsift.indexer.format.notes import NOTE_FIELDS, Note, StoredNote
 from chartsift.indexer.format.terms import Term
 from chartsift.indexer.store.info import IndexInfo
-from chartsift.indexer.store.snapshot import NoteHeader, SentenceCount, Shape, StoreTerm, Totals
+from chartsift.indexer.store.snapshot import MonthCount, NoteHeader, SentenceCount, Shape, StoreTerm, Totals
 from chartsift.indexer.store.sqlite.fact_query import FactReader
-from chartsift.indexer.store.sqlite.fact_runs import integers
+from chartsift.indexer.store.sqlite.fact_runs import Integers, integers
 from chartsift.indexer.store.sqlite.query import compile_term
 
 # CROSS JOIN fixes the order: the match drives the query.
 _MATCHES = "FROM words CROSS JOIN sentences ON sentences.id = words.rowid WHERE words MATCH ?"
-_CHOSEN = "notes.id IN (SELECT value FROM json_each(?))"
-_OWNERS = (
-    "SELECT group_concat(patients.id) FROM json_each(?) CROSS JOIN notes ON notes.id = value "
-    "CROSS JOIN patients USING (patient_id)"
+_CHOSEN = "json_each(?) CROSS JOIN notes ON notes.id = value"
+_BY_MONTH = (
+    f"SELECT coalesce(substr(date, 1, 7), ''), count(*), count(DISTINCT patient_id) FROM {_CHOSEN} GROUP BY 1"
 )
+_OWNERS = f"SELECT group_concat(patients.id) FROM {_CHOSEN} CROSS JOIN patients USING (patient_id)"
 _PATIENT_IDS = (
     "SELECT json_group_array(patient_id) FROM json_each(?) CROSS JOIN patients ON patients.id = value"
 )
@@ -82,23 +83,22 @@ class SqliteSnapshot:
     def patients_matching(
         self, terms: Sequence[StoreTerm], patients: Collection[str] | None = None
     ) -> dict[str, int]:
-        notes, owners = self._facts.notes([term for term in terms if isinstance(term, FactTerm)])
-        if others := self._with_phrases(terms):
-            listed = json.dumps(np.setdiff1d(list(others), notes, assume_unique=True).tolist())
-            owners = np.concatenate([owners, integers(self._value(_OWNERS, listed))])
-        row_ids, sizes = np.unique(owners, return_counts=True)
-        counts = dict(zip(self._patients_at(row_ids.tolist()), sizes.tolist(), strict=True))
-        return (
-            counts if patients is None else {patient: counts[patient] for patient in counts.keys() & patients}
-        )
+        row_ids, counts = np.unique(self._matching(terms, patients)[1], return_counts=True)
+        return dict(zip(self._patients_at(row_ids.tolist()), counts.tolist(), strict=True))
 
     def ask_ahead(self, groups: Sequence[Sequence[StoreTerm]], patients: Collection[str] | None) -> None:
         """There is no request to save."""
 
-    def headers_matching(self, terms: Sequence[StoreTerm]) -> set[NoteHeader]:
-        listing = f"SELECT {', '.join(NoteHeader._fields)} FROM notes WHERE {_CHOSEN}"
-        rows = self._connection.execute(listing, (json.dumps(self._matching(terms)),))
+    def headers_matching(
+        self, terms: Sequence[StoreTerm], patients: Collection[str] | None = None
+    ) -> set[NoteHeader]:
+        listing = f"SELECT {', '.join(NoteHeader._fields)} FROM {_CHOSEN}"
+        rows = self._connection.execute(listing, (self._listed(terms, patients),))
         return set(map(tuple.__new__, repeat(NoteHeader), rows))  # `_make`, at a third of the cost
+
+    def months_matching(self, terms: Sequence[StoreTerm], patients: Collection[str]) -> list[MonthCount]:
+        rows = self._connection.execute(_BY_MONTH, (self._listed(terms, patients),))
+        return list(map(MonthCount._make, rows))
 
     def sentence_shapes(self, terms: Sequence[FactTerm]) -> dict[Shape, int]:
         return self._facts.shapes(terms)
@@ -109,10 +109,7 @@ class SqliteSnapshot:
         shapes: Collection[Shape] | None = None,
         patients: Collection[str] | None = None,
     ) -> list[SentenceCount]:
-        theirs, *values = _of_patients(patients)
-        row_ids = (
-            None if patients is None else self._column(f"SELECT id FROM patients WHERE {theirs}", *values)
-        )
+        row_ids = None if patients is None else self._among(self._facts.notes(terms)[1], patients)
         return self._facts.sentences(terms, shapes, row_ids)
 
     def words_like(self, word: str, root: str) -> set[str]:
@@ -124,9 +121,8 @@ class SqliteSnapshot:
         return stored_notes(self._connection, "true")
 
     def notes_matching(self, terms: Sequence[StoreTerm], patients: Collection[str]) -> Iterator[StoredNote]:
-        candidates = self._matching(terms)
-        theirs = f"{_CHOSEN} AND +patient_id IN (SELECT value FROM json_each(?))"
-        return stored_notes(self._connection, theirs, json.dumps(candidates), json.dumps(list(patients)))
+        chosen = "id IN (SELECT value FROM json_each(?))"
+        return stored_notes(self._connection, chosen, self._listed(terms, patients))
 
     def notes_with_keys(self, keys: Collection[str]) -> Iterator[StoredNote]:
         return stored_notes(self._connection, "key IN (SELECT value FROM json_each(?))", json.dumps([*keys]))
@@ -146,11 +142,26 @@ class SqliteSnapshot:
             self._patient_ids.update(zip(unread, listed, strict=True))
         return map(self._patient_ids.__getitem__, row_ids)
 
-    def _matching(self, terms: Sequence[StoreTerm]) -> list[int]:
-        """The row ids of the notes that hold any of the terms."""
-        row_ids: list[int] = self._facts.notes([t for t in terms if isinstance(t, FactTerm)])[0].tolist()
-        others = self._with_phrases(terms)
-        return sorted(others.union(row_ids)) if others else row_ids
+    def _among(self, owners: Integers, patients: Collection[str]) -> Integers:
+        """Those of the row ids that are of these patients, who may be a whole large study."""
+        wanted = patients if isinstance(patients, AbstractSet) else set(patients)
+        row_ids = np.unique(owners).tolist()
+        return np.fromiter(compress(row_ids, map(wanted.__contains__, self._patients_at(row_ids))), np.int64)
+
+    def _listed(self, terms: Sequence[StoreTerm], patients: Collection[str] | None) -> str:
+        return json.dumps(self._matching(terms, patients)[0].tolist())
+
+    def _matching(
+        self, terms: Sequence[StoreTerm], patients: Collection[str] | None
+    ) -> tuple[Integers, Integers]:
+        """The row ids of these patients' notes that hold any of the terms, and that of each note's patient."""
+        notes, owners = self._facts.notes([term for term in terms if isinstance(term, FactTerm)])
+        if with_phrases := self._with_phrases(terms):
+            others = np.setdiff1d(sorted(with_phrases), notes, assume_unique=True)
+            notes = np.concatenate([notes, others])
+            owners = np.concatenate([owners, integers(self._value(_OWNERS, json.dumps(others.tolist())))])
+        theirs = slice(None) if patients is None else np.isin(owners, self._among(owners, patients))
+        return notes[theirs], owners[theirs]
 
     def _with_phrases(self, terms: Sequence[StoreTerm]) -> set[int]:
         phrases = [term for term in terms if isinstance(term, Term)]

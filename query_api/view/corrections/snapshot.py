@@ -13,7 +13,7 @@ from chartsift.indexer.format.facts import FactTerm, indexed_facts
 from chartsift.indexer.format.matching import TaggedNote, TermFinder
 from chartsift.indexer.format.notes import StoredNote, note_key
 from chartsift.indexer.format.terms import Term
-from chartsift.indexer.store.snapshot import NoteHeader, SentenceCount, Shape, Snapshot, StoreTerm
+from chartsift.indexer.store.snapshot import MonthCount, NoteHeader, SentenceCount, Shape, Snapshot, StoreTerm
 from chartsift.indexer.workspace.index import Index
 from chartsift.query_api.view.corrections.corrected_note import Reach, corrected_annotation, reach_of
 from chartsift.query_api.view.corrections.standing import LabelState, by_mention, standings, to_apply
@@ -107,11 +107,19 @@ class CorrectedSnapshot:
                     del counts[patient]
         return counts
 
-    def headers_matching(self, terms: Sequence[StoreTerm]) -> set[NoteHeader]:
-        headers = self.uncorrected.headers_matching(terms)
+    def headers_matching(
+        self, terms: Sequence[StoreTerm], patients: Collection[str] | None = None
+    ) -> set[NoteHeader]:
+        headers = self.uncorrected.headers_matching(terms, patients)
         for _, after in self._changed_for(terms):
-            (headers.add if after.holds(terms) else headers.discard)(after.header)
+            if patients is None or after.header.patient_id in patients:
+                (headers.add if after.holds(terms) else headers.discard)(after.header)
         return headers
+
+    def months_matching(
+        self, terms: Sequence[StoreTerm], patients: Collection[str]
+    ) -> list[MonthCount] | None:
+        return None if self._changed_for(terms) else self.uncorrected.months_matching(terms, patients)
 
     def sentence_shapes(self, terms: Sequence[FactTerm]) -> dict[Shape, int] | None:
         return None if self._changed_for(terms) else self.uncorrected.sentence_shapes(terms)

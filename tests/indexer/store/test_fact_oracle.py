@@ -101,6 +101,12 @@ def test_facts_come_back_as_they_were_stored(corpus):
         assert stored.facts.of_sentence(1) == [fact for fact in facts if fact.sentence == 1]
 
 
+def test_the_totals_follow_replacements_and_deletions(corpus):
+    snapshot, notes = corpus
+    assert snapshot.patient_ids() == {patient_id for patient_id, _ in notes.values()}
+    assert snapshot.totals() == (len(notes), 3 * len(notes), 15 * len(notes))
+
+
 def in_context(required, forbidden, lasts):
     def holds(fact):
         goes_on = fact.lasting or fact.axes & Axis.ONGOING or not fact.axes & Axis.HISTORICAL
@@ -158,7 +164,15 @@ def test_a_store_finds_the_facts_that_the_oracle_finds(corpus, asked):
 
     assert snapshot.patients_matching(terms) == owners
     assert {header.note_id for header in snapshot.headers_matching(terms)} == {place[1] for place in found}
+    some = {f"p{number}" for number in range(0, 120, 2)}
+    theirs = {place[:2] for place in found if place[0] in some}
+    assert {(each.patient_id, each.note_id) for each in snapshot.headers_matching(terms, some)} == theirs
+    months = [("", len(theirs), len(some & owners.keys()))] * bool(theirs)
+    assert snapshot.months_matching(terms, some) in (None, months)
     counted = snapshot.sentences_matching(terms)
+    assert sorted(snapshot.sentences_matching(terms, None, some)) == sorted(
+        each for each in counted if each.patient_id in some
+    )
     assert {(each.patient_id, each.note_id, each.sentence): each.facts for each in counted} == found
     assert snapshot.sentence_shapes(terms) == Counter((count, 5) for count in found.values())
     assert sorted(snapshot.sentences_matching(terms, [(2, 5)])) == sorted(
