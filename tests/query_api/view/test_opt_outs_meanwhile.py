@@ -17,7 +17,7 @@ def test_a_patient_who_opts_out_during_a_search_is_not_saved(embedded, monkeypat
     store = embedded.user_scope.index.store
     read = store.read
 
-    def overtaken(job):
+    def overtaken(job, **_):
         monkeypatch.undo()
         return read(lambda snapshot: (snapshot.patient_ids(), embedded.opt_out("leaves"), job(snapshot))[2])
 
