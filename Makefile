@@ -9,7 +9,7 @@ demo: .venv/plain.installed
 	$(BIN)/chartsift demo --serve
 
 test: lint browser
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .
