@@ -61,7 +61,7 @@ _SPELLINGS = [
 ]
 
 
-@lru_cache(65_536)
+@lru_cache(10_000)
 def parse_date(text: str, order: DateOrder | None = None) -> str:
     """`text` as ISO 8601. Day and month are never told apart by guess."""
     written = _tidy(text)

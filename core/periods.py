@@ -34,7 +34,7 @@ class Period(NamedTuple):
         return opens if opens == closes else f"{opens}..{closes}"
 
 
-@lru_cache(maxsize=50_000)
+@lru_cache(maxsize=10_000)
 def days_of(iso: str) -> tuple[date, date]:
     """The first and last day that a date can stand for."""
     first = date.fromisoformat((iso + "-01-01")[:_DAY] if len(iso) == _YEAR else (iso + "-01")[:_DAY])

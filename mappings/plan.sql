@@ -7,7 +7,6 @@ BEGIN;
 CREATE TABLE ids (
     key TEXT PRIMARY KEY,
     action TEXT NOT NULL,
-    fingerprint TEXT,
     held TEXT,
     file TEXT,
     line INTEGER,
