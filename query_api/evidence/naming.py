@@ -4,9 +4,11 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
+from chartsift.core.memo import Memo
 from chartsift.core.words import WORD
 from chartsift.indexer.facts.findings.records import Finding
 from chartsift.indexer.facts.findings.terms import read_term
@@ -39,6 +41,8 @@ _BOUND_TO_A_WORD = re.compile(
     re.IGNORECASE,
 )
 _COMPARISON = re.compile(r"(.+) ([<>]) ([\d.]+)")
+# No word spans a space, so what stands between spaces can be looked up whole.
+_STEMS = Memo(lambda run: tuple(forms_of(word).stem for word in WORD.findall(run)))
 
 
 class Mention(NamedTuple):
@@ -205,7 +209,7 @@ def values_called(name: str) -> list[SoughtValue]:
 
 
 def stems_in(text: str) -> list[str]:
-    return [forms_of(word).stem for word in WORD.findall(text)]
+    return list(chain.from_iterable(map(_STEMS.__getitem__, text.split())))
 
 
 def content_stems(stems: list[str]) -> set[str]:

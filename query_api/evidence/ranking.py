@@ -17,7 +17,7 @@ from chartsift.query_api.evidence.copies import collapsed
 from chartsift.query_api.evidence.diagnosis_query import DiagnosisQuery
 from chartsift.query_api.evidence.headings import is_heading
 from chartsift.query_api.evidence.record import LeftOut, PatientRecord
-from chartsift.query_api.evidence.scoring import Scoring, SearchedRecord, Verdict
+from chartsift.query_api.evidence.scoring import Scoring, SearchedRecord, Verdict, best_first
 from chartsift.query_api.evidence.stance import Stance
 from chartsift.query_api.view.hits import Hit, check_top, hit_fields, word_matches
 from chartsift.ranker.evaluation.baselines import BASELINES, baseline_matrix
@@ -214,8 +214,7 @@ class _Ranking:
 
     def _weak(self) -> Iterator[list[int]]:
         strong, sentences = {rows[0] for rows, _ in self._strong}, self._record.sentences
-        best_first = np.argsort(-self._scores, kind="stable").tolist()
-        for rows in collapsed(sentences, best_first, self._record.allowed):
+        for rows in collapsed(sentences, best_first(self._scores), self._record.allowed):
             if rows[0] not in strong and not is_heading(sentences.sentence(rows[0])):
                 yield rows
 

@@ -66,6 +66,11 @@ class NoteSentences:
         place = bisect_right(self.first_rows, row) - 1
         return self._tagged[place].sentence(row - self.first_rows[place])
 
+    def text(self, row: int) -> str:
+        place = bisect_right(self.first_rows, row) - 1
+        start, end, _ = self.notes[place].sentences[row - self.first_rows[place]]
+        return self.notes[place].note.text[start:end]
+
     @cached_property
     def texts(self) -> list[str]:
         return [stored.note.text[start:end] for stored in self.notes for start, end, _ in stored.sentences]

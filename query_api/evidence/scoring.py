@@ -1,6 +1,7 @@
 """The one pipeline that ranks a record for one meaning of a question, for `evidence` and for evaluation alike."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -39,6 +40,7 @@ _HARDER_WHEN_LONGER = 0.5
 _MOST_OF_A_FINDING = 0.5
 _LEAST_TRUST = 0.5
 _SQUASH = 8
+_SORTED_FIRST = 300
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,14 @@ def squashed(ranks: Scores) -> Scores:
     return scores
 
 
+def best_first(scores: Scores) -> Iterator[int]:
+    """Every row, and equal ones in their order. Mostly only the first few are wanted, so the rest are sorted later."""
+    least = np.partition(scores, -_SORTED_FIRST)[-_SORTED_FIRST] if len(scores) > _SORTED_FIRST else -np.inf
+    is_best = scores >= least
+    for rows in map(np.flatnonzero, (is_best, ~is_best)):
+        yield from rows[np.argsort(-scores[rows], kind="stable")].tolist()
+
+
 class Scoring:
     """Attention and BM25 rank every sentence. Those that name it and the best few dozen are then read closely."""
 
@@ -129,8 +139,7 @@ class Scoring:
         """Returns those that name nothing, and are no boilerplate."""
         meaning, unnamed, affirmed = self.meaning, list[tuple[list[int], Verdict]](), 0
         done = {rows[0] for rows, _ in self.read}
-        best_first = np.argsort(-ranks, kind="stable").tolist()
-        for rows in collapsed(self._record.sentences, best_first, self._record.allowed):
+        for rows in collapsed(self._record.sentences, best_first(ranks), self._record.allowed):
             if affirmed == AFFIRMED_TO_READ or len(unnamed) == MOST_TO_READ:
                 break
             sentence = self._sentence(rows[0])
@@ -207,7 +216,7 @@ class Scoring:
     def _lexical(self) -> Scores:
         codes = self._record.sentences.codes
         rows = set[int]().union(*map(codes.perhaps_with, content_stems(self._stems)))
-        holders = {row: [forms.stem for forms in self._sentence(row).forms] for row in rows}
+        holders = {row: stems_in(self._record.sentences.text(row)) for row in rows}
         return lexical_scores(self._stems, holders, codes.word_counts)
 
     def _named(self, sentence: TaggedSentence, among: list[Target]) -> Verdict | None:

@@ -11,7 +11,8 @@ from chartsift.core.words import WORD
 from chartsift.indexer.facts.abbreviations import resolve_abbreviations
 from chartsift.indexer.format.matching import TaggedSentence, WordRange
 from chartsift.indexer.format.tokens import forms_of
-from chartsift.query_api.evidence.stance import SAYS_NOTHING
+from chartsift.query_api.evidence.naming import stems_in
+from chartsift.query_api.evidence.stance import SAYS_NOTHING, may_have_range
 from chartsift.ranker.models.compact import STORED_UNIT, VECTOR_LENGTH
 from chartsift.ranker.models.features import abnormal_words
 from chartsift.ranker.models.interface import Scores, Vectors
@@ -155,7 +156,7 @@ def _coverage(
     """For each text, the weighted share of each finding's words that it has; and each finding's whole weight."""
     holders: dict[str, set[int]] = {}
     for number, text in enumerate(texts):
-        stems = [forms_of(word).stem for word in WORD.findall(" ".join([text, *abnormal_words(text)]))]
+        stems = stems_in(" ".join([text, *abnormal_words(text)]) if may_have_range(text) else text)
         concepts = {match.key for match in terminology.matches(stems)}
         for key in concepts.union(stems, *map(terminology.ancestors, concepts)):
             holders.setdefault(key, set()).add(number)

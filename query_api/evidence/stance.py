@@ -7,12 +7,14 @@ from enum import StrEnum
 from functools import cache
 from itertools import groupby
 
+from chartsift.core.memo import Memo
 from chartsift.core.stems import stem
 from chartsift.indexer.format.matching import TaggedSentence, WordRange
 from chartsift.indexer.text.tags import Axis
 from chartsift.query_api.evidence.naming import Mention
 from chartsift.query_api.evidence.wording import pattern
 from chartsift.ranker.models.bm25 import STOP_WORDS
+from chartsift.terminology.measurements.abnormal import may_be_abnormal, place_in_name
 from chartsift.terminology.measurements.reader import Reading, read_measurements
 
 _FRAMING_WORDS = """
@@ -26,6 +28,7 @@ _CLAUSE = re.compile(r"(?:[^,]|,\d)+")
 _LABEL = re.compile(r"[^:,;]{1,30}: ")
 _OF_A_LIST = re.compile(r"\b(?:are|were|all|both)\b", re.IGNORECASE)
 _LONGEST_ITEM = 30
+_PLACES = Memo(place_in_name)
 
 
 class Stance(StrEnum):
@@ -96,6 +99,11 @@ def is_operative_step(sentence: TaggedSentence) -> bool:
     return bool(pattern("operative_steps").search(sentence.text))
 
 
+def may_have_range(text: str) -> bool:
+    """Whether it may name a measurement that has a normal range. Few sentences do, and reading values is slow."""
+    return may_be_abnormal(tuple(map(_PLACES.__getitem__, text.split())))
+
+
 def _absences(sentence: TaggedSentence) -> set[int]:
     """The words of such phrases as "no flatus" and "absent pulses"."""
     spans = [
@@ -107,7 +115,8 @@ def _absences(sentence: TaggedSentence) -> set[int]:
 
 def _normal_clauses(sentence: TaggedSentence) -> Iterator[tuple[int, int]]:
     text = sentence.text
-    readings = [each for each in read_measurements(text) if each.measurement and each.measurement.normal]
+    values = read_measurements(text) if may_have_range(text) else []
+    readings = [each for each in values if each.measurement and each.measurement.normal]
     if not (readings or pattern("normal").search(text)):
         return
     for passage in _PASSAGE.finditer(text):

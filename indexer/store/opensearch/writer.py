@@ -33,7 +33,7 @@ _SEGMENT_DOCUMENTS = 10_000_000
 """Notes and facts, which make about 2 GB. Far larger segments would never be merged again."""
 _BAD_DOCUMENT = 400
 
-_log = logging.getLogger(__name__)
+_log = logging.getLogger("chartsift")
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
