@@ -33,6 +33,11 @@ def serving(queries: Queries, settings: ServerSettings) -> Iterator[str]:
     with ExitStack() as running:
         listener = running.enter_context(_listen(settings.host, settings.port))
         remove_drafts(index.folder)
+        if not index.is_remote:
+            with suppress(ChartsiftError):  # /ready reports it
+                index.store.read(
+                    lambda _: None
+                )  # an older file is upgraded now, where no time limit stops it
         _allow_many_connections()
         pools = running.enter_context(closing(Pools(index, settings, ROUTES))) if settings.workers else None
         app = running.enter_context(closing(WholeRequests(create_app(queries, settings, pools), THREADS)))
