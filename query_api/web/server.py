@@ -34,10 +34,9 @@ def serving(queries: Queries, settings: ServerSettings) -> Iterator[str]:
         listener = running.enter_context(_listen(settings.host, settings.port))
         remove_drafts(index.folder)
         if not index.is_remote:
-            with suppress(ChartsiftError):  # /ready reports it
-                index.store.read(
-                    lambda _: None
-                )  # an older file is upgraded now, where no time limit stops it
+            # An older file is upgraded here, where no time limit stops it. /ready reports any fault.
+            with suppress(ChartsiftError):
+                index.store.read(lambda _: None)
         _allow_many_connections()
         pools = running.enter_context(closing(Pools(index, settings, ROUTES))) if settings.workers else None
         app = running.enter_context(closing(WholeRequests(create_app(queries, settings, pools), THREADS)))
