@@ -83,7 +83,7 @@ class NoteLabels:
                 *(label.annotator, label.start, label.end, axis_names(label.axes), label.labelled_at),
                 *(state, label.study or None, bool(label.decides)),
             )
-            for label, _, state in group
+            for label, _, state, _ in group
         ]
         return Correction(self.shown(Extent(self.stored, start, end), annotator, ""), labels)
 

@@ -30,6 +30,7 @@ class Standing(NamedTuple):
     label: StoredLabel
     extent: Extent
     state: LabelState
+    disputed_axes: int = 0
 
 
 def standings(stored: StoredNote, labels: Sequence[StoredLabel]) -> list[Standing]:
@@ -47,8 +48,8 @@ def standings(stored: StoredNote, labels: Sequence[StoredLabel]) -> list[Standin
         rivals = [] if label.decides else [each for each in kept if each[0].annotator != label.annotator]
         if label not in holding:
             found.append(Standing(label, extent, LabelState.OVERRULED))
-        elif _conflicts(label, extent, rivals):
-            found.append(Standing(label, extent, LabelState.DISPUTED))
+        elif disputed := _conflicts(label, extent, rivals):
+            found.append(Standing(label, extent, LabelState.DISPUTED, disputed))
         else:
             agrees = extent.is_tagged(label.axes, label.known_axes)
             found.append(Standing(label, extent, LabelState.AGREES if agrees else LabelState.DIFFERS))
@@ -75,5 +76,9 @@ def by_mention(standing: Iterable[Standing]) -> list[list[Standing]]:
     return sorted(groups, key=lambda group: group[0].label.start)
 
 
-def _conflicts(label: StoredLabel, extent: Extent, others: Iterable[tuple[StoredLabel, Extent]]) -> bool:
-    return any(label.conflicts(other) and extent.meets(its_extent) for other, its_extent in others)
+def _conflicts(label: StoredLabel, extent: Extent, others: Iterable[tuple[StoredLabel, Extent]]) -> int:
+    axes = 0
+    for other, its_extent in others:
+        if label.conflicts(other) and extent.meets(its_extent):
+            axes |= label.conflicts(other)
+    return axes
