@@ -127,3 +127,18 @@ def test_a_cohort_of_more_than_ten_thousand_patients_is_exact(workspace, tmp_pat
     assert workspace.cohort("gout [from: 2021]").patient_ids == affirmed
     assert workspace.cohort("NOT gout").patient_count == len(texts) - len(affirmed)
     assert workspace.export("gout", tmp_path / "all.csv", "mentions").row_count == len(affirmed)
+
+
+def test_a_timeline_counts_the_notes_that_support_the_cohort(embedded):
+    dates = ["2021-03-04", "2021-03-20T10:00:00", "2021", None]
+    index(
+        embedded,
+        *(note("a", "Has gout. ER+.", f"a{number}", date=date) for number, date in enumerate(dates)),
+        note("a", "Seen in the ER.", "a-other", date="2021-03-05"),
+        note("b", "Has gout. ER+.", "b", date="2021-03-06"),
+        note("c", "Has gout and asthma. ER+.", "c", date="2021-04-01"),
+    )
+    for term in ("gout", '"gout"', "ER+", "gout SAME NOTE gout"):
+        timeline = embedded.report(f"({term}) AND NOT asthma").timeline
+        counts = [(each.period, each.notes, each.patients) for each in timeline]
+        assert counts == [(None, 1, 1), ("2021", 1, 1), ("2021-03", 3, 2)], term

@@ -213,6 +213,11 @@ def test_every_answer_is_that_of_reading_all_the_corrected_notes(site, store_ter
             assert corrected.patients_matching(terms) == Counter(
                 stored.note.patient_id for stored in expected
             )
+            one = {chance.choice(notes).note.patient_id}
+            theirs = {header_of(stored.note) for stored in expected if stored.note.patient_id in one}
+            assert corrected.headers_matching(terms, one) == theirs
+            months = corrected.months_matching(terms, one)
+            assert months is None or sum(month.notes for month in months) == len(theirs)
             read = [stored for stored in corrected.notes_matching(terms, TEXTS) if holds(stored, terms)]
             assert Counter(read) == Counter(replace(stored, vectors=b"") for stored in expected)
             if facts := [term for term in terms if isinstance(term, FactTerm)]:
