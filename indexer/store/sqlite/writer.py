@@ -4,7 +4,7 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, repeat
 from pathlib import Path
 
 from chartsift.core.files import require_room
@@ -19,6 +19,10 @@ from chartsift.indexer.store.sqlite.snapshot import stored_notes
 
 _PAGE_NOTES = 2000
 _REMEMBERED_TOKENS = 100_000
+_FEWEST_TO_MERGE = 1000
+_SHARE_TO_MERGE = 0.2
+"""Merging rewrites a whole text index, so it waits until its cost is small beside that of the load."""
+_MERGED_PAGES = 2000
 _LONGEST_LOG_PAGES = 50_000
 _LOG_WAIT_MILLISECONDS = 2000
 _BYTES_A_CHARACTER = 20
@@ -39,6 +43,8 @@ _MUST_AGREE = {
 class SqliteWriter:
     def __init__(self, connection: sqlite3.Connection, folder: Path, has_facts: bool) -> None:
         self._has_facts = has_facts
+        self._text_indexes = ("words", "fact_keys") if has_facts else ("words",)
+        self._unmerged_notes = 0
         self._folder = folder
         self._connection = connection
         self._execute = connection.execute
@@ -96,6 +102,7 @@ class SqliteWriter:
         if len(self._in_vocabulary) > _REMEMBERED_TOKENS:
             self._in_vocabulary.clear()
         self._in_vocabulary |= fresh
+        self._unmerged_notes += len(notes)
         self._bound_log()
         return refused
 
@@ -105,7 +112,12 @@ class SqliteWriter:
             self._remove(keys)
 
     def flush(self) -> None:
-        """Each write was committed."""
+        """Each write was committed. After a large load, the text indexes are merged, which speeds up queries."""
+        (notes,) = self._execute("SELECT notes FROM totals").fetchone()
+        if self._unmerged_notes >= max(_FEWEST_TO_MERGE, notes * _SHARE_TO_MERGE):
+            self._unmerged_notes = 0
+            for table in self._text_indexes:
+                self._merge(table)
 
     def erase(self) -> None:
         self._in_vocabulary.clear()
@@ -124,8 +136,17 @@ class SqliteWriter:
         return [fault for fault, found in counts.items() if len(set(found)) > 1]
 
     def _on_text_indexes(self, command: str) -> None:
-        for table in ("words", "fact_keys") if self._has_facts else ("words",):
+        for table in self._text_indexes:
             self._execute(f"INSERT INTO {table} ({table}) VALUES (?)", (command,))
+
+    def _merge(self, table: str) -> None:
+        """What 'optimize' does, in short transactions. FTS5 makes fewer than two changes once it is done."""
+        for pages in chain([-_MERGED_PAGES], repeat(_MERGED_PAGES)):
+            before = self._connection.total_changes
+            self._execute(f"INSERT INTO {table} ({table}, rank) VALUES ('merge', ?)", (pages,))
+            self._bound_log()
+            if self._connection.total_changes - before < 2:
+                return
 
     def _bound_log(self) -> None:
         """While searches overlap, SQLite never finds a moment to start its write-ahead log anew."""

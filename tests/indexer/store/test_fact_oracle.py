@@ -2,6 +2,7 @@
 
 import math
 import random
+import sqlite3
 from collections import Counter
 from contextlib import closing
 
@@ -195,3 +196,17 @@ def test_a_note_can_have_more_facts_than_opensearch_allows_by_default(new_store,
             assert writer.put([prepared("n", "p", facts)]) == {}
         with store.snapshot(info) as snapshot:
             assert snapshot.patients_matching([FactTerm((frozenset(["key10049"]),))]) == {"p": 1}
+
+
+def test_a_large_load_leaves_sqlite_one_segment_to_search(tmp_path):
+    store, info = new_index("", tmp_path)
+    with store.writer(info) as writer:
+        for batch in range(3):
+            own = ([Fact(0, 0, 4, (), frozenset(["pain", f"key{batch}.{n}"]), 0)] for n in range(400))
+            writer.put([prepared(f"{batch}.{n}", "p", facts) for n, facts in enumerate(own)])
+        writer.flush()
+        assert writer.faults() == []
+    with closing(sqlite3.connect(tmp_path / "index" / "one.sqlite")) as database:
+        assert database.execute("SELECT count(DISTINCT segid) FROM fact_keys_idx").fetchone() == (1,)
+    with store.snapshot(info) as snapshot:
+        assert snapshot.patients_matching([FactTerm((frozenset(["pain"]),))]) == {"p": 1200}
