@@ -32,6 +32,7 @@ class Searcher:
     ) -> None:
         self.failure = connection.failure
         self._connection, self._open, self._expected = connection, point_in_time, expected
+        self._is_confirmed = expected is None
         self._point_in_time = ""
         self._first: tuple[Json, Json] | None = None
 
@@ -42,9 +43,17 @@ class Searcher:
             if self._first and _answer(self._send(self._first[0])) != _answer(self._first[1]):
                 raise ChangedError
 
+    def take_back(self) -> bool:
+        """Forget the only search so far, whose answer must then go unused. False once a point in time is open."""
+        if not self._point_in_time:
+            self._first, self._is_confirmed = None, self._expected is None
+            self.hold()
+            return True
+        return False
+
     def confirm(self) -> None:
         """That it is of the expected index, and has notes. Any search that found one has shown so already."""
-        if self._expected:
+        if not self._is_confirmed:
             self.search(EVERYTHING)
 
     def search(self, query: Json, **options: object) -> Json:
@@ -54,9 +63,8 @@ class Searcher:
         reply = self._send(body)
         if not self._point_in_time:
             self._first = body, reply
-        if self._expected and reply["hits"]["total"]["value"]:
-            self._expected = None
-        elif self._expected and query is EVERYTHING:
+        self._is_confirmed |= bool(reply["hits"]["total"]["value"])
+        if self._expected and not self._is_confirmed and query is EVERYTHING:
             raise self._expected.otherwise
         self.confirm()
         return reply

@@ -42,13 +42,15 @@ ANNOTATION = "annotation_values"
 _ROWS_PER_PAGE = 10_000
 _NOTES_PER_PAGE = 500
 _MOST_BUCKETS = 60_000
+_GROUPS_AT_ONCE = 20
+_Group = tuple[StoreTerm, ...]
 
 
 class OpenSearchSnapshot:
     def __init__(self, searcher: Searcher, info: IndexInfo) -> None:
         self._searcher, self._search = searcher, searcher.search
         self.info = info
-        self._ahead: dict[tuple[StoreTerm, ...], tuple[Collection[str] | None, dict[str, int]]] = {}
+        self._ahead: dict[_Group, tuple[Collection[str] | None, dict[str, int]]] = {}
         self._reached: dict[tuple[FactTerm, ...], Reached] = {}
 
     def is_empty(self) -> bool:
@@ -91,21 +93,30 @@ class OpenSearchSnapshot:
         """One search counts for several groups. One with too many patients is left to be asked page by page."""
         theirs = _of_patients(patients)
         sizes = {tuple(terms): sum(map(clauses_of, terms)) for terms in groups}
-        asked = {terms: size for terms, size in sizes.items() if 0 < size <= MAX_CLAUSES}
+        least = MAX_CLAUSES // _GROUPS_AT_ONCE
+        asked = {terms: max(size, least) for terms, size in sizes.items() if 0 < size <= MAX_CLAUSES}
         if len(asked) < 2 or len(theirs) != 1:
             return
-        if len(asked) > 2:  # of several terms, whose notes will then be counted together
+        if len(asked) > 2:  # of several terms, which seldom take only one search
             self._searcher.hold()
         for some in within_clause_limit(asked):
-            queries = [any_query(compile_terms(terms)) for terms in some]
-            most = min(_ROWS_PER_PAGE, _MOST_BUCKETS // len(some))
-            each = {"terms": {"field": "patient_id", "size": most, "shard_size": most}}
-            aggs = {"groups": {"filters": {"filters": queries}, "aggs": {"patients": each}}}
-            reply = self._search({"bool": {"filter": [*theirs, any_query(queries)]}}, aggs=aggs)
-            for terms, group in zip(some, reply["aggregations"]["groups"]["buckets"], strict=True):
-                counts = {bucket["key"]: bucket["doc_count"] for bucket in group["patients"]["buckets"]}
-                if sum(counts.values()) == group["doc_count"]:
-                    self._ahead[terms] = patients, counts
+            whole = dict(self._patients_of_each(some, theirs[0]))
+            if len(whole) == len(some) or not self._searcher.take_back():
+                self._ahead |= {terms: (patients, counts) for terms, counts in whole.items()}
+
+    def _patients_of_each(
+        self, groups: list[_Group], theirs: Json
+    ) -> Iterator[tuple[_Group, dict[str, int]]]:
+        """Only of those whose patients' counts add up to all their notes."""
+        queries = [any_query(compile_terms(terms)) for terms in groups]
+        most = _MOST_BUCKETS // len(groups)
+        each = {"terms": {"field": "patient_id", "size": most, "shard_size": most}}
+        aggs = {"groups": {"filters": {"filters": queries}, "aggs": {"patients": each}}}
+        reply = self._search({"bool": {"filter": [theirs, any_query(queries)]}}, aggs=aggs)
+        for terms, group in zip(groups, reply["aggregations"]["groups"]["buckets"], strict=True):
+            counts = {bucket["key"]: bucket["doc_count"] for bucket in group["patients"]["buckets"]}
+            if sum(counts.values()) == group["doc_count"]:
+                yield terms, counts
 
     def headers_matching(
         self, terms: Sequence[StoreTerm], patients: Collection[str] | None = None

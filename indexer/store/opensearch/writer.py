@@ -28,9 +28,11 @@ _MERGE_SECONDS = 24 * 3600
 _HISTORY_SECONDS = 150
 """A shard keeps deleted documents until it renews its retention leases, which it does every 30 seconds."""
 _LEASE_SECONDS = 65
-_LARGE_LOAD, _LARGE_SHARE = 2000, 0.25
+_LARGE_SHARE = 0.25
+_DOCUMENTS_WORTH_MERGING = 200_000
+"""Notes and facts: those of some 1,600 usual notes."""
 _SEGMENT_DOCUMENTS = 10_000_000
-"""Notes and facts, which make about 2 GB. Far larger segments would never be merged again."""
+"""About 2 GB. Far larger segments would never be merged again."""
 _BAD_DOCUMENT = 400
 
 _log = logging.getLogger("chartsift")
@@ -111,7 +113,7 @@ class OpenSearchWriter:
 
     def operations(self) -> int:
         """How many notes have ever been written or deleted."""
-        return sum(s["seq_no"]["max_seq_no"] + 1 for s in self._shard_copies() if s["routing"]["primary"])
+        return sum(shard["seq_no"]["max_seq_no"] + 1 for shard in self._primaries())
 
     def merge_after(self, operations: int) -> None:
         """If so many writes were a large load, merge its segments, which halves its size.
@@ -119,7 +121,9 @@ class OpenSearchWriter:
         A shard keeps each whole request beside its note, for replicas to catch up with, until a merge.
         Turning that off would let a recovering replica index notes without their words.
         """
-        if operations < _LARGE_LOAD or operations < _LARGE_SHARE * self.count():
+        if not operations or operations < _LARGE_SHARE * self.count():
+            return
+        if sum(shard["docs"]["count"] for shard in self._primaries()) < _DOCUMENTS_WORTH_MERGING:
             return
         _log.warning("The notes are written. Waiting for %s to merge its files.", self._connection.name)
         indices = self._client.indices
@@ -191,6 +195,9 @@ class OpenSearchWriter:
             return reply
 
         return self._connection.patiently(request)
+
+    def _primaries(self) -> list[Json]:
+        return [shard for shard in self._shard_copies() if shard["routing"]["primary"]]
 
     def _shard_copies(self) -> list[Json]:
         reply = self._on_all_shards(

@@ -62,7 +62,19 @@ def test_more_patients_than_one_answer_holds_are_paged(sharded, monkeypatch):
 
     store, expected = sharded
     monkeypatch.setattr(snapshot, "_ROWS_PER_PAGE", 25)
+    monkeypatch.setattr(snapshot, "_MOST_BUCKETS", 30)
     assert store.read(job, is_brief=True) == {f"p{name}": 1 for name, _ in expected}
+
+
+def test_more_terms_than_one_query_holds_are_all_asked(sharded):
+    store, expected = sharded
+    terms = [
+        FactTerm((frozenset([f"a{n}", "b"]), frozenset("cd")), frozenset([f"e{n}", "f"])) for n in range(500)
+    ]
+    with store.snapshot(INFO) as held:
+        held.ask_ahead([[*terms[n : n + 100], *PAIN] for n in range(0, 500, 100)], None)
+        found = [held.patients_matching([*some, *PAIN]) for some in (terms, terms[:100])]
+    assert found == [{f"p{name}": 1 for name, _ in expected}] * 2
 
 
 def test_a_brief_job_that_asks_twice_still_sees_one_moment(sharded):
@@ -86,7 +98,7 @@ def test_only_a_large_load_ends_with_a_merge(sharded, opensearch_url, monkeypatc
         return reply["_all"]["primaries"]["segments"]["count"]
 
     store = sharded[0]
-    monkeypatch.setattr(writer, "_LARGE_LOAD", 1)
+    monkeypatch.setattr(writer, "_DOCUMENTS_WORTH_MERGING", 1)
     monkeypatch.setattr(writer, "_LEASE_SECONDS", 0)
     put(store, *((f"few{n}", "p", []) for n in range(5)))
     assert segments() > 3
