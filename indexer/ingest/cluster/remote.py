@@ -4,6 +4,7 @@ dask logs the arguments and the error of whatever fails, and may write results t
 shows notes in its repr, or returns more of a note than its key.
 """
 
+import gc
 import hashlib
 import json
 import shutil
@@ -101,6 +102,9 @@ class _Session:
 _sessions: dict[str, _Session] = {}
 # Python runs one thread at a time, so a second thread is of use only to wait for OpenSearch.
 _preparing = threading.Lock()
+# A search of all objects for cycles would follow every batch, and take an eighth of a worker's time.
+_USUAL_THRESHOLDS = gc.get_threshold()
+_THRESHOLDS_IN_A_RUN = (*_USUAL_THRESHOLDS[:2], 2000)
 
 
 def describe(dask_worker: Any) -> tuple[str, list[str]]:
@@ -122,6 +126,7 @@ def join(assignment: Assignment, dask_worker: Any) -> list[str] | str:
         if assignment.lease not in _sessions:
             folder = Path(tempfile.mkdtemp(prefix="chartsift-", dir=dask_worker.local_directory))
             _sessions[assignment.lease] = _Session(assignment.info, connection, folder)
+            gc.set_threshold(*_THRESHOLDS_IN_A_RUN)
         return [name for name in model_names(assignment.info) if name not in shipped_models()]
     except Exception as error:
         return _explained(error)
@@ -167,6 +172,8 @@ def leave(lease: str) -> None:
     if session := _sessions.pop(lease, None):
         session.connection.client.close()
         shutil.rmtree(session.folder, ignore_errors=True)
+    if not _sessions:
+        gc.set_threshold(*_USUAL_THRESHOLDS)
 
 
 def _explained(error: Exception) -> str:
