@@ -2,8 +2,10 @@ import json
 from dataclasses import asdict
 
 import pytest
+from opensearchpy import OpenSearch
 
 from chartsift import Workspace
+from chartsift.indexer.store.info import INDEX_FORMAT
 from chartsift.query_api.admin.users import Directory, hashed
 from chartsift.query_api.labelling.results import read_results
 from chartsift.query_api.labelling.rounds import Rounds
@@ -79,11 +81,17 @@ def test_it_opens_whole_and_answers_as_it_did(archive, released, answers):
     assert released.verify().ok
 
 
-def test_it_goes_on_loading_under_its_opt_outs_and_merges(archive, released):
+def test_it_goes_on_loading_under_its_opt_outs_and_merges(archive, kind, released):
     unchanged = note("C", "No pleural effusion. Café-au-lait spots.", "c1")
     report = index(released, unchanged, *(note(who, "Gout. No rash.") for who in ("OPTED", "RETIRED", "E")))
     assert (report.added, report.unchanged) == (2, 1)
     assert released.cohort("gout AND negated:rash").patient_ids == ["C", "E"]
+    if kind == "opensearch":  # the release that made it could not read the new notes, so must refuse it
+        url, _, alias = released.status().store.rpartition("/")
+        with OpenSearch(url) as client, released.snapshot() as snapshot:
+            (mapping,) = (each["mappings"] for each in client.indices.get_mapping(index=alias).values())
+            assert mapping["_meta"]["chartsift"]["format"] == INDEX_FORMAT
+            assert (f"format{snapshot.info.format}", mapping["dynamic"]) == (archive.name, "strict")
     if archive.name == "format1":  # once is enough, since OpenSearch takes half a minute to erase
         released.opt_out("E")
         assert released.cohort("any:gout").patient_ids == ["C"]

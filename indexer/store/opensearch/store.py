@@ -12,7 +12,7 @@ from opensearchpy import exceptions
 
 from chartsift.core.errors import ChartsiftError
 from chartsift.indexer.store.contract import Answer, GenerationRole, Store, Writer
-from chartsift.indexer.store.info import IndexInfo
+from chartsift.indexer.store.info import INDEX_FORMAT, IndexInfo
 from chartsift.indexer.store.opensearch.client import Connection
 from chartsift.indexer.store.opensearch.leases import end_leases, leased
 from chartsift.indexer.store.opensearch.query import Json
@@ -21,6 +21,8 @@ from chartsift.indexer.store.opensearch.settings import OpenSearchSettings
 from chartsift.indexer.store.opensearch.snapshot import OpenSearchSnapshot
 from chartsift.indexer.store.opensearch.writer import OpenSearchWriter
 from chartsift.indexer.store.snapshot import Snapshot
+
+_FIRST_FORMAT = "chartsift_first_format"
 
 
 class OpenSearchStore(Store):
@@ -156,6 +158,8 @@ class OpenSearchStore(Store):
     @contextmanager
     def writer(self, info: IndexInfo) -> Iterator[Writer]:
         with self._connection.explaining_errors():
+            if info.format < INDEX_FORMAT:
+                self._stamp(info)
             writer = OpenSearchWriter(self._connection, self._write_alias(info))
             writer.flush()  # a killed run may have left writes that no search shows yet
             before = writer.operations()
@@ -175,6 +179,13 @@ class OpenSearchStore(Store):
         for thread in list(self._closing):
             thread.join()
         self._client.close()
+
+    def _stamp(self, info: IndexInfo) -> None:
+        """An older index takes notes in today's format, so the release that made it must now refuse it."""
+        meta = {"chartsift": asdict(info) | {"format": INDEX_FORMAT}, _FIRST_FORMAT: info.format}
+        self._connection.patiently(
+            lambda: self._client.indices.put_mapping(index=self._index(info), body={"_meta": meta})
+        )
 
     def _index(self, info: IndexInfo) -> str:
         return f"{self._alias}.{info.generation}"
@@ -220,7 +231,11 @@ class OpenSearchStore(Store):
             return {}
         if not isinstance(reply, dict) or not all(isinstance(index, dict) for index in reply.values()):
             raise exceptions.SerializationError
-        return {
-            name: body.get("mappings", {}).get("_meta", {}).get("chartsift", {})
-            for name, body in reply.items()
-        }
+        return {name: _record(body.get("mappings", {}).get("_meta", {})) for name, body in reply.items()}
+
+
+def _record(meta: Json) -> Json:
+    """With the format that the index was made in, unless a later release has stamped it."""
+    record: Json = meta.get("chartsift", {})
+    is_readable = _FIRST_FORMAT in meta and record["format"] <= INDEX_FORMAT
+    return record | {"format": meta[_FIRST_FORMAT]} if is_readable else record
