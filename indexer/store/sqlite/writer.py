@@ -18,11 +18,12 @@ from chartsift.indexer.store.sqlite.schema import last_id
 from chartsift.indexer.store.sqlite.snapshot import stored_notes
 
 _PAGE_NOTES = 2000
-_REMEMBERED_TOKENS = 100_000
+_REMEMBERED_TOKENS = 50_000
 _FEWEST_TO_MERGE = 1000
 _SHARE_TO_MERGE = 0.2
 """Merging rewrites a whole text index, so it waits until its cost is small beside that of the load."""
-_MERGED_PAGES = 2000
+_MERGED_PAGES = 200
+"""At a time. The file grows by as many, since the old pages are freed only afterwards."""
 _LONGEST_LOG_PAGES = 50_000
 _LOG_WAIT_MILLISECONDS = 2000
 _BYTES_A_CHARACTER = 20
