@@ -7,18 +7,19 @@ Value = TypeVar("Value")
 
 MOST_WORDS = 40_000
 """For any cache of words. Some 10,000 notes fill it, so the indexer's memory stops growing there."""
-_KEPT_WORDS = 30_000
 _LONGEST_KEY = 60
 
 
 class Memo(dict[str, Value]):
-    def __init__(self, compute: Callable[[str], Value]) -> None:
-        self._compute = compute
+    def __init__(self, compute: Callable[[str], Value], most: int = MOST_WORDS) -> None:
+        self._compute, self._most = compute, most
 
     def __missing__(self, key: str) -> Value:
         value = self._compute(key)
-        if len(self) >= MOST_WORDS:
-            while len(self) > _KEPT_WORDS:  # the newest go, since common words are among the first to be met
+        if len(self) >= self._most:
+            for _ in range(
+                self._most // 4
+            ):  # the newest go, since common words are among the first to be met
                 self.popitem()
         if len(key) <= _LONGEST_KEY:
             self[key] = value

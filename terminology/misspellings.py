@@ -32,7 +32,7 @@ class Speller:
         self.words = {row[0]: row[1] for row in rows}
         """A terminology word maps to itself, a listed misspelling to its word, and another real word to ""."""
         self.corrections = Memo(self._correction)
-        self._following = Memo(self._next_letters)
+        self._following = Memo(self._next_letters, 15_000)
 
     def _correction(self, word: str) -> str | None:
         if word in self.words:
