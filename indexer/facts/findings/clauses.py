@@ -8,7 +8,16 @@ from chartsift.indexer.facts.findings.concepts import is_shape
 from chartsift.indexer.facts.findings.description import Description
 from chartsift.indexer.facts.findings.records import Alternative, Qualifier, TermOptions
 from chartsift.indexer.facts.findings.words import keys
-from chartsift.indexer.facts.findings.words.lexicon import ABSENCES, CORE, GRADE, PART, SIDE, WHOLES, roots_of
+from chartsift.indexer.facts.findings.words.lexicon import (
+    ABSENCES,
+    ADJECTIVE,
+    CORE,
+    GRADE,
+    PART,
+    SIDE,
+    WHOLES,
+    roots_of,
+)
 from chartsift.indexer.facts.findings.words.lists import lines_of, pairs_of
 from chartsift.indexer.facts.findings.words.other_things import has_other_meanings, is_asked_about, marked
 from chartsift.indexer.facts.findings.words.sites import SITES, Site
@@ -75,7 +84,10 @@ class TermWords:
             for token in description.tokens
             if self.head in self._unit(token) or name_key(self.written(self._unit(token))) not in off
         ]
-        self._is_shape = is_shape((token.root, token.role) for token in self.tokens)
+        self._is_shape = is_shape(
+            (token.root, PART if token in self._sites and token.role & (GRADE | ADJECTIVE) else token.role)
+            for token in self.tokens
+        )
         self.concepts: dict[Words, list[Concept]] = {}
         """By the words that name them, the longest first."""
         for name in description.names if options.synonyms else ():

@@ -1,5 +1,6 @@
 """Concepts whose name is spread out or reworded: "high palate" in "the palate is high-arched"."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -34,12 +35,13 @@ from chartsift.indexer.facts.findings.words.lexicon import (
 )
 from chartsift.indexer.facts.findings.words.sites import SITE_WORDS, SITES_BY_KEY, SiteMatch, find_sites
 from chartsift.indexer.facts.findings.words.token import Token
-from chartsift.terminology.concepts import Concept, ConceptType
+from chartsift.terminology.concepts import Concept, ConceptType, name_key
 from chartsift.terminology.terminology import Terminology
 
 _Word = TypeVar("_Word")
 
 _LONGEST_NAME = 6
+_TWO_SURNAMES = re.compile(r"(?=\b([A-Z][a-z]+-[A-Z][a-z]+))")
 _DIRECTIONS = dict.fromkeys(root_set(["increased", "raised", "high"]), roots_of("elevated")[0]) | {
     "low": roots_of("decreased")[0]
 }
@@ -123,6 +125,22 @@ class NameIndex:
         self._by_first_stem = Memo(self._sort_names)
         self._by_element = Memo(self._gather)
         self.broader = lru_cache(maxsize=5_000)(self._broader)
+        self._named_for_both = Memo(self._concepts_named_for, 2_000)
+
+    def is_other_eponym(self, concept: Concept, first: str, second: str) -> bool:
+        """Whether two words name something that is no kind of the concept that one of them names alone."""
+        found = self._named_for_both[name_key(f"{first} {second}")]
+        return bool(found) and concept.key not in found
+
+    def _concepts_named_for(self, surnames: str) -> frozenset[str]:
+        """Those with a name that starts with both, joined by a hyphen, and all that those are kinds of."""
+        found: set[str] = set()
+        for name, key in self._terminology.names_starting(surnames.partition(" ")[0]).items():
+            if key and f"{name} ".startswith(f"{surnames} "):
+                written = _TWO_SURNAMES.findall("|".join(self._terminology.concept(key).names))
+                if surnames in map(name_key, written):
+                    found |= {key, *self._terminology.ancestors(key)}
+        return frozenset(found)
 
     def _broader(self, found: tuple[str, ...]) -> frozenset[str]:
         """Those of the concepts that another of them is a kind of."""

@@ -44,7 +44,7 @@ from chartsift.indexer.facts.findings.words.token import (
     Token,
     roles_of,
 )
-from chartsift.terminology.concepts import Concept
+from chartsift.terminology.concepts import CONDITIONS, Concept
 
 _CHEST, _LUNG, _PLEURA = SITES["chest"], SITES["lung"], SITES["pleura"]
 _SIDES: Final = frozenset(keys.SIDE_KEYS)
@@ -107,6 +107,8 @@ def describe(
     shapes = _shape_words(tokens, count) if traits & NAMES_SHAPE else []
     names = _written_names(own, sites) if named else []
     within = inside_names(own, bool(sites)) if traits & MAY_BE_OTHER or (names and named > 1) else {}
+    if names and count > 1:
+        _mark_eponyms(own, index, within)
     if inside:
         within.update({token: inside[token] for token in own if token in inside})
     if roles & _MAY_BE_NAMED:
@@ -119,6 +121,20 @@ def describe(
     if len(names) > 1:
         names.sort(key=_length, reverse=True)
     return Description(tokens, head, side, sites, names, within, shapes)
+
+
+def _mark_eponyms(own: list[Token], index: NameIndex, inside: Inside) -> None:
+    """The "Sjogren" of "Sjogren-Larsson" is not Sjogren syndrome."""
+    for at, token in enumerate(own):
+        for name in token.names:
+            concept = name.concept
+            if concept.names[0][0].isupper() and concept.type in CONDITIONS:
+                start = own.index(name.before[0]) if name.before and name.before[0] in own else at
+                for first, second in pairwise(own[max(0, start - 1) : start + 2]):
+                    if second.start - first.end == 1 and index.is_other_eponym(
+                        concept, first.folded, second.folded
+                    ):
+                        inside[own[start]] = frozenset([first.root if second is own[start] else second.root])
 
 
 def _length(name: Name) -> int:

@@ -1,6 +1,7 @@
 """Body sites: which of them a finding's words name, and what each is part of."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Final, NamedTuple
@@ -108,7 +109,7 @@ OUTSIDE_WORDS: Final = {roots_of(word)[0]: SITES[site] for site, word in pairs_o
 
 
 def find_sites(roots: list[str]) -> tuple[SiteMatch, ...]:
-    """The sites that a finding's words name. Longer names go first, and no word serves two."""
+    """The sites that a finding's words name. Longer names go first, then those written in a row."""
     if NAMING_WORDS.isdisjoint(roots):
         return ()
     return _find_sites(*[root if root in SITE_WORDS else "" for root in roots])
@@ -133,7 +134,7 @@ def _find_sites(*roots: str) -> tuple[SiteMatch, ...]:
         if present.issuperset(name.roots) and not (name.context and name.context.isdisjoint(present))
     ]
     if len(names) > 1:
-        names.sort(key=lambda name: (-len(name.roots), not name.context))
+        names.sort(key=lambda name: (-len(name.roots), not name.context, not _in_a_row(name, roots)))
     found: list[SiteMatch] = []
     free: list[str | None] = list(roots)
     for name in names:
@@ -143,7 +144,7 @@ def _find_sites(*roots: str) -> tuple[SiteMatch, ...]:
             if not any(name.site in match.site.wholes for match in found):
                 found.append(SiteMatch(name.site, ()))
             continue
-        while positions := _positions(name, free):
+        while positions := _positions(name, free) or _rest_of(name, roots, free):
             found.append(SiteMatch(name.site, positions))
             for position in positions:
                 free[position] = None
@@ -165,11 +166,28 @@ def _fits(name: _Name, names: list[_Name]) -> bool:
 def _positions(name: _Name, free: list[str | None]) -> tuple[int, ...]:
     if not all(map(free.__contains__, name.roots)):
         return ()
-    if name.any_order:
-        return tuple(map(free.index, name.roots))
-    length, wanted = len(name.roots), list(name.roots)
-    starts = (start for start in range(len(free)) if free[start : start + length] == wanted)
-    return next((tuple(range(start, start + length)) for start in starts), ())
+    return _in_a_row(name, free) or (tuple(map(free.index, name.roots)) if name.any_order else ())
+
+
+def _in_a_row(name: _Name, roots: Sequence[str | None]) -> tuple[int, ...]:
+    length = len(name.roots)
+    for start in range(len(roots) - length + 1):
+        if tuple(roots[start : start + length]) == name.roots:
+            return tuple(range(start, start + length))
+    return ()
+
+
+def _rest_of(name: _Name, roots: tuple[str, ...], free: list[str | None]) -> tuple[int, ...]:
+    """The free words of a name that shares its start ("upper pulmonary artery") or end ("femoral popliteal artery")."""
+    if len(name.roots) < 2:
+        return ()
+    positions = _in_a_row(name, roots)
+    if positions and free[positions[-1]]:
+        return tuple([at for at in positions if free[at]])
+    for at in range(len(roots) - 2):
+        if (free[at], roots[at + 2]) == name.roots and free[at + 1] is free[at + 2] is None:
+            return (at,)
+    return ()
 
 
 def organs_of(tokens: list[Token]) -> list[Site]:
