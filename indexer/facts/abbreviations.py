@@ -12,7 +12,7 @@ from functools import cached_property, lru_cache, partial
 from itertools import chain, compress
 from math import prod
 from operator import attrgetter
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.core.memo import Memo
 from chartsift.core.stems import stem
@@ -21,49 +21,49 @@ from chartsift.terminology.concepts import Abbreviation, Sense, name_key, short_
 from chartsift.terminology.terminology import Terminology
 
 # How many times likelier a clue makes its sense.
-_NEXT_WORD: Final = 2000.0
-_ADJACENT: Final = 100.0
-_LETTER_CASE: Final = 10.0
-_IN_SENTENCE: Final = 20.0
-_NEARBY: Final = 5.0
-_TOPIC_IN_SENTENCE: Final = 8.0
-_TOPIC_NEARBY: Final = 2.0
-_LONG_FORM_IN_NOTE: Final = 50.0
-_MOST_CLUES: Final = 3
+_NEXT_WORD = 2000.0
+_ADJACENT = 100.0
+_LETTER_CASE = 10.0
+_IN_SENTENCE = 20.0
+_NEARBY = 5.0
+_TOPIC_IN_SENTENCE = 8.0
+_TOPIC_NEARBY = 2.0
+_LONG_FORM_IN_NOTE = 50.0
+_MOST_CLUES = 3
 # Weights against the senses, whose priors sum to 1.
-_WORD_AMONG_CAPITALS: Final = 1.0
-_GRAMMAR_WORD_AMONG_CAPITALS: Final = 10.0
+_WORD_AMONG_CAPITALS = 1.0
+_GRAMMAR_WORD_AMONG_CAPITALS = 10.0
 
-_SURE: Final = 0.85
-_POSSIBLE: Final = 0.1
-_LEAST_UNLISTED: Final = 0.01
-_SENTENCE_REACH: Final = 120
-_NEARBY_REACH: Final = 300
-_DEFINITION_REACH: Final = 100
-_LONGEST: Final = 12
+_SURE = 0.85
+_POSSIBLE = 0.1
+_LEAST_UNLISTED = 0.01
+_SENTENCE_REACH = 120
+_NEARBY_REACH = 300
+_DEFINITION_REACH = 100
+_LONGEST = 12
 
-_TOKEN: Final = re.compile(r"(?:[A-Za-z]\.){2,6}(?!\w)|[^\W_]+(?:[-/&][^\W_]+){0,3}(?:['’][a-zA-Z]+)?")
-_PART: Final = re.compile(r"[^\W_]+")
-_SENTENCE_END: Final = re.compile(r"[.!?]\s|\n")
-_WORD_BEFORE: Final = re.compile(r"([^\W_]+|%)[ \t/-]{0,2}$")
-_WORD_AFTER: Final = re.compile(r"[ \t/-]{0,2}([^\W_]+)")
-_NUMBER_AFTER: Final = re.compile(r"[ \t]{0,3}(?:[-:=<>~#]|of|is|was)?[ \t]{0,3}\.?\d")
-_HEADING_BEFORE: Final = re.compile(r"(?:^|\n|[.!?] )[ \t*#-]*$")
-_HEADING_AFTER: Final = re.compile(r"[ \t]*(?::|[-–—] |\r?\n)")
-_NAME_AFTER: Final = re.compile(r"\. ?[A-Z][A-Za-z']")
-_YEAR: Final = re.compile(r"19\d\d|20(?!00)\d\d")
-_STATES: Final = frozenset("ak ar ca co ct ga hi ia id la md mi ms nc or pa tn tx va vt".split())
-_TOWN_BEFORE: Final = re.compile(r"(\b(?:from|in|near|to) )?((?:[A-Z][a-z]+\.? ){0,2}[A-Z][a-z]+), $")
-_RELATIVE: Final = re.compile(
+_TOKEN = re.compile(r"(?:[A-Za-z]\.){2,6}(?!\w)|[^\W_]+(?:[-/&][^\W_]+){0,3}(?:['’][a-zA-Z]+)?")
+_PART = re.compile(r"[^\W_]+")
+_SENTENCE_END = re.compile(r"[.!?]\s|\n")
+_WORD_BEFORE = re.compile(r"([^\W_]+|%)[ \t/-]{0,2}$")
+_WORD_AFTER = re.compile(r"[ \t/-]{0,2}([^\W_]+)")
+_NUMBER_AFTER = re.compile(r"[ \t]{0,3}(?:[-:=<>~#]|of|is|was)?[ \t]{0,3}\.?\d")
+_HEADING_BEFORE = re.compile(r"(?:^|\n|[.!?] )[ \t*#-]*$")
+_HEADING_AFTER = re.compile(r"[ \t]*(?::|[-–—] |\r?\n)")
+_NAME_AFTER = re.compile(r"\. ?[A-Z][A-Za-z']")
+_YEAR = re.compile(r"19\d\d|20(?!00)\d\d")
+_STATES = frozenset("ak ar ca co ct ga hi ia id la md mi ms nc or pa tn tx va vt".split())
+_TOWN_BEFORE = re.compile(r"(\b(?:from|in|near|to) )?((?:[A-Z][a-z]+\.? ){0,2}[A-Z][a-z]+), $")
+_RELATIVE = re.compile(
     r"(?i)\b(aunt|brother|dad|daughter|father|grand\w+|mom|mother|parent|sister|son|uncle)s?$"
 )
-_ZIP_CODE: Final = re.compile(r" +\d{5}\b")
-_BRACKETED: Final = re.compile(r"\(([A-Za-z][A-Za-z\d&/-]{1,8})\)")
-_LONG_FORM_AFTER: Final = re.compile(r" ?\(([A-Za-z][A-Za-z '’-]{5,80})\)")
-_LAYOUT: Final = frozenset({"_:", "_#", "#_"})
-_GRAMMAR_WORDS: Final = frozenset("all as be he or us".split())
-_IDIOMS: Final = frozenset(("at all", "after all", "above all", "to be"))
-_SKIPPED_IN_DEFINITION: Final = frozenset("a an and for in of on the to with".split())
+_ZIP_CODE = re.compile(r" +\d{5}\b")
+_BRACKETED = re.compile(r"\(([A-Za-z][A-Za-z\d&/-]{1,8})\)")
+_LONG_FORM_AFTER = re.compile(r" ?\(([A-Za-z][A-Za-z '’-]{5,80})\)")
+_LAYOUT = frozenset({"_:", "_#", "#_"})
+_GRAMMAR_WORDS = frozenset("all as be he or us".split())
+_IDIOMS = frozenset(("at all", "after all", "above all", "to be"))
+_SKIPPED_IN_DEFINITION = frozenset("a an and for in of on the to with".split())
 
 
 class ResolvedAbbreviation(NamedTuple):
@@ -371,4 +371,4 @@ def _long_keys(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name_key(name) for name in names if len(stems_of(name)) > 1 or len(name) > 9)
 
 
-_STEMS_OF: Final = attrgetter("stems")
+_STEMS_OF = attrgetter("stems")

@@ -1,7 +1,6 @@
 """All the facts of a note: its findings, values and smoking status, each with its date."""
 
 from operator import attrgetter
-from typing import Final
 
 from chartsift.core.dates import DateOrder
 from chartsift.indexer.context.smoking import SmokingStatus, find_smoking
@@ -13,7 +12,7 @@ from chartsift.indexer.facts.time import EventDate, date_facts
 from chartsift.indexer.facts.values import Value, find_values
 from chartsift.terminology.terminology import Terminology
 
-_NO_FINDING: Final = Finding(0, 0, 0, (), frozenset(), 0)
+_NO_FINDING = Finding(0, 0, 0, (), frozenset(), 0)
 
 
 def read_facts(

@@ -1,20 +1,20 @@
 """A fact: one finding or value of a note, with its context and its date."""
 
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.indexer.facts.findings.records import FindingWord
 from chartsift.indexer.text.tags import Axis
 
 # As plain numbers, since arithmetic on an Axis is many times slower.
-NEGATED: Final = int(Axis.NEGATED)
-UNCERTAIN: Final = int(Axis.UNCERTAIN)
-HISTORICAL: Final = int(Axis.HISTORICAL)
-HYPOTHETICAL: Final = int(Axis.HYPOTHETICAL)
-OTHER_PERSON: Final = int(Axis.OTHER_PERSON)
-ENDED: Final = int(Axis.ENDED)
-ALLERGY: Final = int(Axis.ALLERGY)
-REACTION: Final = int(Axis.REACTION)
-ONGOING: Final = int(Axis.ONGOING)
+NEGATED = int(Axis.NEGATED)
+UNCERTAIN = int(Axis.UNCERTAIN)
+HISTORICAL = int(Axis.HISTORICAL)
+HYPOTHETICAL = int(Axis.HYPOTHETICAL)
+OTHER_PERSON = int(Axis.OTHER_PERSON)
+ENDED = int(Axis.ENDED)
+ALLERGY = int(Axis.ALLERGY)
+REACTION = int(Axis.REACTION)
+ONGOING = int(Axis.ONGOING)
 
 
 class StatedDate(NamedTuple):

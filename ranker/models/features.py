@@ -5,7 +5,6 @@ import unicodedata
 from array import array
 from collections.abc import Sequence
 from itertools import count
-from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,15 +15,15 @@ from chartsift.ranker.models.manifest import FORMAT
 from chartsift.terminology.measurements.abnormal import may_be_abnormal, place_in_name
 from chartsift.terminology.measurements.reader import abnormality, read_measurements
 
-FRAGMENT_LETTERS: Final = 4
-_WORD: Final = re.compile(r"[^\W\d_][^\W_]*|\d+(?:,\d{3})*(?:\.\d+)?|[.,;]")
-_ACCENT: Final = re.compile("[\u0300-\u036f]")
-_BRITISH_DIGRAPH: Final = re.compile("[ao]e(?=[a-z]{2})")
-_CAPITALS: Final = re.compile(r"\b[A-Z]{2,5}\b")
-_POSSESSIVE: Final = re.compile(r"['’]s\b")
-_STOPS: Final = (".", ",", ";", ":", ")")
-_NO_PAIR: Final = -1
-_BETWEEN_TEXTS: Final = array("i", [_NO_PAIR]).tobytes()
+FRAGMENT_LETTERS = 4
+_WORD = re.compile(r"[^\W\d_][^\W_]*|\d+(?:,\d{3})*(?:\.\d+)?|[.,;]")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_BRITISH_DIGRAPH = re.compile("[ao]e(?=[a-z]{2})")
+_CAPITALS = re.compile(r"\b[A-Z]{2,5}\b")
+_POSSESSIVE = re.compile(r"['’]s\b")
+_STOPS = (".", ",", ";", ":", ")")
+_NO_PAIR = -1
+_BETWEEN_TEXTS = array("i", [_NO_PAIR]).tobytes()
 
 
 def words_of(text: str) -> list[str]:

@@ -4,14 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cache
-from typing import Final
 
 from chartsift.terminology.measurements.catalogue import name_part, names_with_normal
 from chartsift.terminology.measurements.units import plain, spellings_of
 
-_BEGINS: Final = 1
-_ENDS: Final = 2
-_WORDS: Final = re.compile(r"(?<![^\W\d_])(?=((([^\W\d_]{1,40})[^\W_]{0,40})(?:'s)?))")
+_BEGINS = 1
+_ENDS = 2
+_WORDS = re.compile(r"(?<![^\W\d_])(?=((([^\W\d_]{1,40})[^\W_]{0,40})(?:'s)?))")
 """Each way in which a word can be cut from a run, as in "na140", "10e3wbc" and "hba1c"."""
 
 

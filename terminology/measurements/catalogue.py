@@ -3,16 +3,16 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.core.memo import Memo
 from chartsift.core.stems import stem
 from chartsift.core.words import fold
 from chartsift.terminology.measurements.units import DATA, Unit, parse_unit, plain, rounded
 
-_NAME_PART: Final = re.compile(r",?[a-z][a-z0-9]*|\d+")
-_NEXT_PART: Final = re.compile(r"(?:(,) ?|\s{1,2}|[-/&]| [&/] )([a-z][a-z0-9]*+|\d++)(?![.,]\d)")
-_SLACK: Final = 5
+_NAME_PART = re.compile(r",?[a-z][a-z0-9]*|\d+")
+_NEXT_PART = re.compile(r"(?:(,) ?|\s{1,2}|[-/&]| [&/] )([a-z][a-z0-9]*+|\d++)(?![.,]\d)")
+_SLACK = 5
 """A value with a written unit is believed up to this many times beyond the plausible range."""
 
 
@@ -120,7 +120,7 @@ def name_part(word: str) -> str:
     return word if word.endswith(("ed", "ing")) or word[0] == "," else stem(fold(word))
 
 
-_PARTS: Final = Memo(name_part)
+_PARTS = Memo(name_part)
 
 
 @cache

@@ -1,18 +1,18 @@
 """Decide the unit of a quantity, and convert it to the one in which it is stored."""
 
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.terminology.measurements.catalogue import ListedUnit, Measurement
 from chartsift.terminology.measurements.quantities import Quantity
 from chartsift.terminology.measurements.units import Unit, base_unit, parse_unit, rounded
 
-_FLAGS: Final = frozenset("lhm")
+_FLAGS = frozenset("lhm")
 """After a laboratory value these mean low, high and the like."""
 _DOSES = frozenset(
     ("mass", "activity", "charge", "amount", "mass/mass", "mass/area", "mass/time", "activity/time")
 )
 _DOSES |= {"mass/mass/time", "activity/mass", "activity/mass/time", "mass/area/time", "charge/time"}
-_BODY_MASSES: Final = frozenset("g gm gms gram grams kg kgs kilograms lb lbs pound pounds oz ounces".split())
+_BODY_MASSES = frozenset("g gm gms gram grams kg kgs kilograms lb lbs pound pounds oz ounces".split())
 
 
 class Amount(NamedTuple):

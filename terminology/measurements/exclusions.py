@@ -1,26 +1,25 @@
 """Tell the numbers that are not the patient's values: labels, distances, references, goals, changes and doses."""
 
 import itertools
-from typing import Final
 
 from chartsift.terminology.measurements import wording
 from chartsift.terminology.measurements.quantities import Quantity
 from chartsift.terminology.measurements.tokens import Kind, Token
 
-_LONGEST_CLAUSE: Final = 14
-_MET: Final = frozenset("at above below within near not over under".split())
-_HEDGES: Final = frozenset(
+_LONGEST_CLAUSE = 14
+_MET = frozenset("at above below within near not over under".split())
+_HEDGES = frozenset(
     "about approximately approx nearly almost around roughly another a an further over ~".split()
 )
-_SPANS: Final = frozenset("range ranges value values limit limits interval".split())
-_RANGE_LABELS: Final = wording.REFERENCES | _SPANS
-_REFERENCES_IN_BRACKETS: Final = wording.REFERENCES - {"rv", "n"}
-_REFERENCE_CUES: Final = wording.REFERENCES | {"(", "[", "limit", "cutoff"}
-_GOAL_CUES: Final = wording.GOALS | wording.INSTRUCTIONS
-_CLAUSE_ENDS: Final = frozenset((";", "but", "\n", ","))
-_OXYGEN_FLOWS: Final = frozenset(("l", "liters", "litres", "l/min"))
-_COPULAS: Final = frozenset("of is was : = ( about approximately".split())
-TIMED: Final = frozenset("time duration interval latency period gestation survival".split())
+_SPANS = frozenset("range ranges value values limit limits interval".split())
+_RANGE_LABELS = wording.REFERENCES | _SPANS
+_REFERENCES_IN_BRACKETS = wording.REFERENCES - {"rv", "n"}
+_REFERENCE_CUES = wording.REFERENCES | {"(", "[", "limit", "cutoff"}
+_GOAL_CUES = wording.GOALS | wording.INSTRUCTIONS
+_CLAUSE_ENDS = frozenset((";", "but", "\n", ","))
+_OXYGEN_FLOWS = frozenset(("l", "liters", "litres", "l/min"))
+_COPULAS = frozenset("of is was : = ( about approximately".split())
+TIMED = frozenset("time duration interval latency period gestation survival".split())
 
 
 def text_at(tokens: list[Token], index: int) -> str:

@@ -2,39 +2,39 @@
 
 import re
 from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
-CHILD_PUGH_CLASS: Final = re.compile(
+CHILD_PUGH_CLASS = re.compile(
     r"\b(?:child(?:'?s)?(?:[- ]turcotte)?[- ]pugh|child'?s(?= class| [bc]\b)|child(?= class)|ctp)"
     r"(?: class| grade| score| stage)?(?: of| is| was|:)? (?P<letter>[abc])(?: ?(?:/|-|or) ?(?P<last>[bc]))?\b"
 )
-_REACH: Final = 90
-_POINTS: Final = {"a": (5, 6), "b": (7, 9), "c": (10, 15)}
-_CHILD_PUGH: Final = re.compile(
+_REACH = 90
+_POINTS = {"a": (5, 6), "b": (7, 9), "c": (10, 15)}
+_CHILD_PUGH = re.compile(
     rf"{CHILD_PUGH_CLASS.pattern[:-2]}"
     r"(?:[ (-]{0,2}(?P<points>[5-9]|1[0-5])(?![\d/]|\.\d| ?(?:y|mo|w|d|mg|%)))?\b"
 )
-_SUFFIX: Final = r"(?:mi|[a-d]\d?)?(?: ?\([a-z+-]{1,4}\))?,? ?"
-_TNM: Final = re.compile(
+_SUFFIX = r"(?:mi|[a-d]\d?)?(?: ?\([a-z+-]{1,4}\))?,? ?"
+_TNM = re.compile(
     rf"\b(?:y?[cpr] ?)?t(?:(?P<T>[0-4]){_SUFFIX}|(?:is|[ax]),? ?)(?:y?[cp])?n(?:(?P<N>[0-3])|x)"
     rf"(?:{_SUFFIX}[cp]?m(?:(?P<M>[01])|x))?(?:mi|[a-d])?\b|\by?pt(?P<alone>[0-4])[a-d]?\b(?!\.\d)"
 )
-_GAS: Final = re.compile(
+_GAS = re.compile(
     r"\b(?:abg|arterial blood gas(?:es)?|blood gas)\b[^\d.;]{0,30}(?:\d{1,3} ?[l%][^\d.;]{0,16})?"
     r"(?P<pH>[67]\.\d{1,3}) ?/ ?(?P<pCO2>\d{2,3}(?:\.\d)?) ?/ ?(?P<pO2>\d{2,3}(?:\.\d)?)"
 )
-_WEEKS: Final = r"(?P<weeks>[4-9]|[1-3]\d|4[0-4])"
-_DAYS: Final = r"(?:(?:[- ]| and )[0-6]/7|\+[0-6]|\.[0-6])?"
-_GESTATION: Final = re.compile(
+_WEEKS = r"(?P<weeks>[4-9]|[1-3]\d|4[0-4])"
+_DAYS = r"(?:(?:[- ]| and )[0-6]/7|\+[0-6]|\.[0-6])?"
+_GESTATION = re.compile(
     rf"\b(?:(?:born|delivered|iup|pregnancy|gestation|g\d+ ?p[\d-]+|infant|preterm)(?: \w+ly)?,? (?:at|@) |ex[- ])"
     rf"{_WEEKS}{_DAYS}[- ]?(?:weeks?|wks?|weeker|w)\b(?! of (?:age|life)| old| post| ?\dd|'? (?:pregnant|ega|ga|by)\b)"
 )
-_PREGNANT: Final = re.compile(
+_PREGNANT = re.compile(
     rf"(?<![\w./+-]){_WEEKS}"
     rf"(?:w ?[0-6]d|{_DAYS}[- ](?:weeks?|wks?)'? (?:pregnant|ega|ga|by (?:lmp|dates)))\b"
 )
-_OF_WEEKS: Final = re.compile(r"w(?:(?:ee)?k|(?<=\dw))")
-_NOTATIONS: Final = (
+_OF_WEEKS = re.compile(r"w(?:(?:ee)?k|(?<=\dw))")
+_NOTATIONS = (
     (re.compile("c(?:hild|tp)"), _CHILD_PUGH),
     (re.compile(r"[nt][0-4x](?:(?<=n[0-3x])(?![\d.]\d)|(?<=t[0-4]))"), _TNM),
     (re.compile("abg|blood gas"), _GAS),

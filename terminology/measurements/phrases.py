@@ -1,16 +1,16 @@
 """Find the words on either side of a quantity that can name it."""
 
 from dataclasses import dataclass
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.terminology.measurements import wording
 from chartsift.terminology.measurements.catalogue import Measurement
 from chartsift.terminology.measurements.tokens import Kind, Token, is_adverb
 
-_LONGEST_GAP: Final = 16
-_LONGEST_PHRASE: Final = 7
-_MOST_PHRASES: Final = 4
-_GAP_WORDS: Final = (
+_LONGEST_GAP = 16
+_LONGEST_PHRASE = 7
+_MOST_PHRASES = 4
+_GAP_WORDS = (
     wording.LINKS
     | wording.NEUTRAL
     | wording.CHANGE_VERBS
@@ -18,24 +18,20 @@ _GAP_WORDS: Final = (
     | wording.INSTRUCTIONS
     | wording.REFERENCES - {"n", "rv"}
 )
-_GAP_MARKS: Final = frozenset((*':=()[],-~≈*|#@↑↓"?\n', "to"))
-_ARTICLES: Final = frozenset(("the", "a", "an", "his", "her", "its", "their", "both"))
-_IN_NAMES: Final = frozenset(
-    "high low peak max maximum maximal minimum lower dilated enlarged thickened".split()
-)
-_ADJECTIVES: Final = frozenset("firm hard soft solid round oval".split())
-FARTHEST_NAME: Final = 30
-BREAKS: Final = frozenset((",", "and", "or", "but", "\n"))
-COPULAS: Final = frozenset(
-    "is was were are of : = - ( | to at from measured measures measuring measure ~".split()
-)
-BEFORE_NOUNS: Final = frozenset(("length", "percent", "area", "volume", "mass", "angle"))
-ATTRIBUTES: Final = wording.SIZES | wording.EXTENTS | wording.GRADES | wording.NEUTRAL
+_GAP_MARKS = frozenset((*':=()[],-~≈*|#@↑↓"?\n', "to"))
+_ARTICLES = frozenset(("the", "a", "an", "his", "her", "its", "their", "both"))
+_IN_NAMES = frozenset("high low peak max maximum maximal minimum lower dilated enlarged thickened".split())
+_ADJECTIVES = frozenset("firm hard soft solid round oval".split())
+FARTHEST_NAME = 30
+BREAKS = frozenset((",", "and", "or", "but", "\n"))
+COPULAS = frozenset("is was were are of : = - ( | to at from measured measures measuring measure ~".split())
+BEFORE_NOUNS = frozenset(("length", "percent", "area", "volume", "mass", "angle"))
+ATTRIBUTES = wording.SIZES | wording.EXTENTS | wording.GRADES | wording.NEUTRAL
 
 
-_DEPENDENT: Final = ATTRIBUTES | _IN_NAMES | wording.POSITIONS
-_HINGES: Final = wording.PREPOSITIONS | {"of", "to"}
-_BEFORE_OWN_VALUE: Final = COPULAS - {"at", "from", "to", "("} | wording.NEUTRAL
+_DEPENDENT = ATTRIBUTES | _IN_NAMES | wording.POSITIONS
+_HINGES = wording.PREPOSITIONS | {"of", "to"}
+_BEFORE_OWN_VALUE = COPULAS - {"at", "from", "to", "("} | wording.NEUTRAL
 
 
 @dataclass(slots=True)

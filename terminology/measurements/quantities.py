@@ -3,45 +3,44 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Final
 
 from chartsift.terminology.measurements.catalogue import name_at
 from chartsift.terminology.measurements.units import Unit, parse_unit, rounded, unit_at
 from chartsift.terminology.measurements.wording import BOUNDS_AFTER, NUMBER_WORDS
 
-_ROMAN: Final = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6}
-_SMALL: Final = "|".join(word for word, n in NUMBER_WORDS.items() if 0 < n < 10)
-_SPELLED: Final = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
-SPELLED_NUMBER: Final = rf"(?:(?:{_SPELLED})(?:(?<=ty)[- ](?:{_SMALL}))?)\b"
-_NUMBER: Final = re.compile(
+_ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6}
+_SMALL = "|".join(word for word, n in NUMBER_WORDS.items() if 0 < n < 10)
+_SPELLED = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
+SPELLED_NUMBER = rf"(?:(?:{_SPELLED})(?:(?<=ty)[- ](?:{_SMALL}))?)\b"
+_NUMBER = re.compile(
     r"(?P<thousands>[1-9]\d{0,2}(?:(?:,\d{3}){1,4}| 000(?: 000)?)(?:\.\d{1,6})?)(?!\d)"
     r"|(?P<whole>\d{1,3})[- ](?P<part>1/2|1/4|3/4)(?![\d/])"
     r"|(?P<digits>\d{1,12}(?:[.·]\d{1,12}|(?<!\d,\d),\d{1,4}(?!\d|[,./]\d))?|\.\d{1,12}(?!\.\d))(?!\d)"
     rf"|(?P<spelled>{SPELLED_NUMBER})(?: point (?P<tenths>{_SMALL})\b)?"
 )
-_GRADE: Final = re.compile(r"(iv|vi|v|i{1,3}|\d)(?:[a-d]\d?)?(?![a-z0-9]|[.,]\d)")
-_GRADE_RANGE: Final = re.compile(r" ?(?:-|/|to|or) ?")
-_RANGE: Final = re.compile(r" ?(?:-{1,2}|~|\.\.) ?| to |-to-| or ")
-_AND: Final = re.compile(r" and ")
-_TIMES: Final = re.compile(r" ?(?:\([a-z]{2,12}\) )?(?:x|by|\*) ?|-by-")
-_OVER: Final = re.compile(r" ?/ ?| over | out of ")
-_SUM: Final = re.compile(r" ?\+ ?(\d)(?!\d|\.\d)(?: ?= ?\d\d?(?:/10)?)?")
-_SPREAD: Final = re.compile(r" ?(?:±|\+/?-) ?\d[\d.]{0,8}")
-_DECADE: Final = re.compile(r"'?s\b")
-_FEET: Final = re.compile(
+_GRADE = re.compile(r"(iv|vi|v|i{1,3}|\d)(?:[a-d]\d?)?(?![a-z0-9]|[.,]\d)")
+_GRADE_RANGE = re.compile(r" ?(?:-|/|to|or) ?")
+_RANGE = re.compile(r" ?(?:-{1,2}|~|\.\.) ?| to |-to-| or ")
+_AND = re.compile(r" and ")
+_TIMES = re.compile(r" ?(?:\([a-z]{2,12}\) )?(?:x|by|\*) ?|-by-")
+_OVER = re.compile(r" ?/ ?| over | out of ")
+_SUM = re.compile(r" ?\+ ?(\d)(?!\d|\.\d)(?: ?= ?\d\d?(?:/10)?)?")
+_SPREAD = re.compile(r" ?(?:±|\+/?-) ?\d[\d.]{0,8}")
+_DECADE = re.compile(r"'?s\b")
+_FEET = re.compile(
     r"(\d) ?(?:'|ft\.?|feet|foot),? ?(\d\d?(?:\.\d)?)(?![\d.]\d)(?: ?(?:\"|''|inches|inch|in\b))?"
 )
-_POUNDS: Final = re.compile(r"(\d\d?) ?(?:lbs?\.?|pounds?),? ?(?:and )?(\d\d?(?:\.\d)?) ?(?:oz|ounces?)\b")
-_BOUND_AFTER: Final = re.compile(rf" ({'|'.join(BOUNDS_AFTER)})\b(?! than)")
-_GOES_ON: Final = re.compile(
+_POUNDS = re.compile(r"(\d\d?) ?(?:lbs?\.?|pounds?),? ?(?:and )?(\d\d?(?:\.\d)?) ?(?:oz|ounces?)\b")
+_BOUND_AFTER = re.compile(rf" ({'|'.join(BOUNDS_AFTER)})\b(?! than)")
+_GOES_ON = re.compile(
     "|".join([r" ?\+", *(each.pattern for each in (_RANGE, _AND, _TIMES, _OVER, _BOUND_AFTER))])
 )
 """Whatever can join more to a single number."""
-_BEFORE_UNIT: Final = re.compile(r"-| {1,12}|\r?\n")
-_WORD: Final = re.compile(r"[a-z][a-z0-9]*")
-_NUMBER_FOLLOWS: Final = re.compile(r"(?:[ :=-]{1,3}| of | is | was )[<>]?\.?\d")
-_AFTER_HOURS: Final = re.compile(r" (?:after|later|ago|prior|before|of|post|urine)")
-_WORD_FOLLOWS: Final = re.compile(r" ?[a-z0-9\[]|[/-][a-z]")
+_BEFORE_UNIT = re.compile(r"-| {1,12}|\r?\n")
+_WORD = re.compile(r"[a-z][a-z0-9]*")
+_NUMBER_FOLLOWS = re.compile(r"(?:[ :=-]{1,3}| of | is | was )[<>]?\.?\d")
+_AFTER_HOURS = re.compile(r" (?:after|later|ago|prior|before|of|post|urine)")
+_WORD_FOLLOWS = re.compile(r" ?[a-z0-9\[]|[/-][a-z]")
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.terminology.measurements import exclusions, wording
 from chartsift.terminology.measurements.catalogue import (
@@ -27,33 +27,33 @@ from chartsift.terminology.measurements.subjects import Subjects, fits_shape
 from chartsift.terminology.measurements.tokens import Kind, Token, tokens_of, words_of
 from chartsift.terminology.measurements.units import Unit, plain
 
-_LIST_NUMBER: Final = re.compile(r"\d\d?[.)] ")
-_DIGIT: Final = re.compile(r"\d(?<![\s(/-][a-z]\d)(?<!\d\d)|\d(?:\.\d|\d\d)")
+_LIST_NUMBER = re.compile(r"\d\d?[.)] ")
+_DIGIT = re.compile(r"\d(?<![\s(/-][a-z]\d)(?<!\d\d)|\d(?:\.\d|\d\d)")
 """Not that of a label such as "L4" or "S1"."""
-_ANY_DIGIT: Final = re.compile(r"\d")
-_NO_VALUE: Final = re.compile(
+_ANY_DIGIT = re.compile(r"\d")
+_NO_VALUE = re.compile(
     r"\d(?<!was \d)(?<!of \d)(?<!is \d)(?<![\d.]\d)[\d.]{0,6}+"
     r"(?:[- ]?(?:(?:mg|mcg)(?![a-z/%]| ?(?:/|per|%|:|\d))|(?:year|month|day|hour|french|gauge)s?\b)"
     r"|/\d\d?/\d{2,4}|-0(?![\d.]))|\b(?:in|since) (?:19|20)\d\d\b"
 )
-_TIMED_OR_EXCRETED: Final = wording.EXCRETED | exclusions.TIMED | {"pack", "ratio"}
-_SPELLED: Final = frozenset(
+_TIMED_OR_EXCRETED = wording.EXCRETED | exclusions.TIMED | {"pack", "ratio"}
+_SPELLED = frozenset(
     (*wording.NUMBER_WORDS, *"i ii iii iv v ia ib ic iia iib iic iiia iiib iiic iva ivb".split())
 )
-BESIDE_SPELLED: Final = (
+BESIDE_SPELLED = (
     *"stage grade class score status nyha ecog killip asa rads mallampati percent meter metre pack".split(),
     " cm",
     " mm",
 )
 """A sentence with no digit is read only if it holds one of these."""
-_MEASURED: Final = re.compile("|".join(BESIDE_SPELLED))
-_JOINTS: Final = frozenset(("/", ",", "and", "&"))
-_FEET_AND_INCHES: Final = re.compile(r"[4-7] ?(?:'|ft|feet|foot)")
-_REFERRING: Final = wording.PRONOUNS | {"repeat", "recheck"}
-_AFTER_FIRST_OF_LIST: Final = _JOINTS | {"("}
-_LEVELS: Final = frozenset(("trough", "level"))
-_MOST_LISTED: Final = 8
-_LONGEST_NAME: Final = 50
+_MEASURED = re.compile("|".join(BESIDE_SPELLED))
+_JOINTS = frozenset(("/", ",", "and", "&"))
+_FEET_AND_INCHES = re.compile(r"[4-7] ?(?:'|ft|feet|foot)")
+_REFERRING = wording.PRONOUNS | {"repeat", "recheck"}
+_AFTER_FIRST_OF_LIST = _JOINTS | {"("}
+_LEVELS = frozenset(("trough", "level"))
+_MOST_LISTED = 8
+_LONGEST_NAME = 50
 
 
 class Reading(NamedTuple):

@@ -1,7 +1,5 @@
 """Decide what a quantity measures: a listed measurement, or whatever the words around it name."""
 
-from typing import Final
-
 from chartsift.terminology.measurements import wording
 from chartsift.terminology.measurements.catalogue import Measurement, Name
 from chartsift.terminology.measurements.conversion import listed_amount
@@ -20,17 +18,15 @@ from chartsift.terminology.measurements.quantities import Quantity
 from chartsift.terminology.measurements.tokens import Token
 from chartsift.terminology.measurements.unlisted import unlisted_subject
 
-_NO_NOUNS: Final = ATTRIBUTES | wording.POSITIONS
-_TRENDS: Final = (
+_NO_NOUNS = ATTRIBUTES | wording.POSITIONS
+_TRENDS = (
     BREAKS
     | wording.EARLIER
     | frozenset("to then now was is peak peaked nadir repeat recheck today currently ; (".split())
 )
-_AFTER_NAMES: Final = wording.POSITIONS | {"arm", "random", "mean", "calc", "est", "poc"}
-_AFTER_SPECIMENS: Final = frozenset(": showed shows revealed analysis studies examination fluid with".split())
-_RHYTHMS: Final = frozenset(
-    "rhythm sinus regular irregular fibrillation afib nsr tachycardia bradycardia".split()
-)
+_AFTER_NAMES = wording.POSITIONS | {"arm", "random", "mean", "calc", "est", "poc"}
+_AFTER_SPECIMENS = frozenset(": showed shows revealed analysis studies examination fluid with".split())
+_RHYTHMS = frozenset("rhythm sinus regular irregular fibrillation afib nsr tachycardia bradycardia".split())
 
 
 class Subjects:
@@ -210,7 +206,7 @@ def is_altered(meaning: Name, words: set[str]) -> bool:
     return is_of_blood and not wording.SPECIMENS.isdisjoint(words)
 
 
-_OF_BLOOD: Final = frozenset("pH osmolality neutrophils lymphocytes monocytes eosinophils".split())
+_OF_BLOOD = frozenset("pH osmolality neutrophils lymphocytes monocytes eosinophils".split())
 
 
 def fits_shape(measurements: tuple[Measurement, ...], quantity: Quantity) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from typing import Final
 
 from chartsift.core.memo import Memo
 from chartsift.terminology.measurements import wording
@@ -10,55 +9,53 @@ from chartsift.terminology.measurements.catalogue import Name, begins_name, name
 from chartsift.terminology.measurements.quantities import Quantity, grade_at, quantity_at
 from chartsift.terminology.measurements.units import Unit, unit_at
 
-_MONTH: Final = (
+_MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
-_YEAR: Final = r"(?:19|2[012])\d\d"
-DATE: Final = (
+_YEAR = r"(?:19|2[012])\d\d"
+DATE = (
     r"\[\*\*[^\]\n]{1,60}\]"
     rf"|{_YEAR}[-/.]\d\d?[-/.]\d\d?(?!\d)|[0-3]?\d(?P<mark>[-/.])[0-3]?\d(?P=mark)(?:{_YEAR}|\d\d)(?!\d)"
     rf"|[01]?\d/{_YEAR}(?!\d)|[0-3]?\d(?:st|nd|rd|th)?[- ]{_MONTH}(?:,?[- ]{_YEAR}|-\d\d)?(?! ?\d| be\b)"
     rf"|(?=[adfjmnos]){_MONTH}\.?(?: [0-3]?\d(?:st|nd|rd|th)?(?![\d%]|\.\d))?(?:,? (?:of )?{_YEAR})?"
 )
-_PLAIN_WORD: Final = r"(?!jan|feb|mar|apr|may|ju|aug|sep|oct|nov|dec)[a-z]++(?=[,.;:]| [a-z])"
-_TOKEN: Final = re.compile(
+_PLAIN_WORD = r"(?!jan|feb|mar|apr|may|ju|aug|sep|oct|nov|dec)[a-z]++(?=[,.;:]| [a-z])"
+_TOKEN = re.compile(
     rf"(?=[^ ])(?:(?P<plain>{_PLAIN_WORD}(?: {_PLAIN_WORD}){{0,15}})"
     rf"|(?P<date>{DATE}|\d\d?:[0-5]\d(?::\d\d)?(?!\d)(?: ?[ap]m\b)?|\d\d? ?[ap]\.m\b|\d(?:-\d){{0,2}}-0"
     rf"(?![\d.,]\d|\d)(?:-\d)*|'\d\d\b|\((?:fig|table)[^()]{1, 40}\))"
     r"|(?P<word>[^\W\d_][^\W_]*+(?:'s\b)?)|(?P<number>\d++|(?<![\w.])\.(?=\d++(?!\.\d)))|-{1,2}>|=>|[<>]/?=|=<|\n|\S)"
 )
-_TO_SPACES: Final = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
-_DIGIT: Final = re.compile(r"\d")
-_ROMAN: Final = re.compile(r"[iv]+[a-d]?")
-_JOINED: Final = re.compile(r"[a-z]{2,}(?=\d+$)|[kt](?=\d+$)")
-_HYPHENATED: Final = re.compile(
+_TO_SPACES = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
+_DIGIT = re.compile(r"\d")
+_ROMAN = re.compile(r"[iv]+[a-d]?")
+_JOINED = re.compile(r"[a-z]{2,}(?=\d+$)|[kt](?=\d+$)")
+_HYPHENATED = re.compile(
     r"-\d{1,3}(?=[ :=]{1,3}(?:of |was |is |level )?[<>]?\d| [a-z])|(?<=\b[a-z]\d)-\d\d?\b(?!\.\d)"
 )
-_NUMBERED: Final = re.compile(
-    r"\)? \d{1,3}(?=(?: ?[(:]| was | of | levels? (?:was |of )?) ?[<>]?\d[\d.,]*+(?! ?-))"
-)
-_VALUE_FOLLOWS: Final = re.compile(r"[ :=-]+\d|/")
-_TITER: Final = re.compile(r"1:(\d{1,5})(?!\d)")
-_LONGEST_BOUND: Final = 5
-_LAST_WORDS_OF_BOUNDS: Final = frozenset(phrase.split()[-1] for phrase in wording.BOUNDS_BEFORE)
-_BEFORE_YEARS: Final = frozenset("in since until during early late mid circa".split())
-_BEFORE_DATES: Final = frozenset("on since in dated".split())
-_LABEL_UNITS: Final = frozenset("mm cm kg lb lbs ms msec sec mmhg kpa bpm ml fl pg".split())
-_RANGING: Final = frozenset("ranged ranges ranging range varied varies varying anywhere".split())
-_BEFORE_GRADES: Final = frozenset(": - ) of is was to from = > < >= <= ≥ ≤".split())
-_ARROWS: Final = frozenset(("->", "-->", "=>", "→", "⇒"))
+_NUMBERED = re.compile(r"\)? \d{1,3}(?=(?: ?[(:]| was | of | levels? (?:was |of )?) ?[<>]?\d[\d.,]*+(?! ?-))")
+_VALUE_FOLLOWS = re.compile(r"[ :=-]+\d|/")
+_TITER = re.compile(r"1:(\d{1,5})(?!\d)")
+_LONGEST_BOUND = 5
+_LAST_WORDS_OF_BOUNDS = frozenset(phrase.split()[-1] for phrase in wording.BOUNDS_BEFORE)
+_BEFORE_YEARS = frozenset("in since until during early late mid circa".split())
+_BEFORE_DATES = frozenset("on since in dated".split())
+_LABEL_UNITS = frozenset("mm cm kg lb lbs ms msec sec mmhg kpa bpm ml fl pg".split())
+_RANGING = frozenset("ranged ranges ranging range varied varies varying anywhere".split())
+_BEFORE_GRADES = frozenset(": - ) of is was to from = > < >= <= ≥ ≤".split())
+_ARROWS = frozenset(("->", "-->", "=>", "→", "⇒"))
 
 
 class Kind:
     """Plain numbers, since an Enum's members are slow to reach."""
 
-    WORD: Final = 1
-    NAME: Final = 2
-    QUANTITY: Final = 3
-    DATE: Final = 4
-    UNIT: Final = 5
-    MARK: Final = 6
+    WORD = 1
+    NAME = 2
+    QUANTITY = 3
+    DATE = 4
+    UNIT = 5
+    MARK = 6
 
 
 @dataclass(slots=True)
@@ -146,7 +143,7 @@ def _as_ordinary(word: str) -> bool | None:
     return None if is_special else _is_name_word(word)
 
 
-_ORDINARY: Final = Memo(_as_ordinary)
+_ORDINARY = Memo(_as_ordinary)
 
 
 def _word(text: str, word: str, start: int, end: int, tokens: list[Token]) -> Token:

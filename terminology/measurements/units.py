@@ -5,24 +5,24 @@ import tomllib
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
-DATA: Final = Path(__file__).parent / "data"
-_TABLE: Final = tomllib.loads((DATA / "units.toml").read_text("utf-8"))
-_ATOMS: Final = {
+DATA = Path(__file__).parent / "data"
+_TABLE = tomllib.loads((DATA / "units.toml").read_text("utf-8"))
+_ATOMS = {
     spelling: (dimension, float(size))
     for dimension, sizes in _TABLE["sizes"].items()
     for spellings, size in sizes.items()
     for spelling in spellings.split(", ")
 }
-_VARIANTS: Final = {
+_VARIANTS = {
     "u": "µμΜ", "°": "º˚", "x": "×✕", "-": "–—‐‑−", "'": "’′", '"': "”″", "i": "İ", "/": "∕⁄",
     " ": "\xa0\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u200b\u202f\u3000",
 }  # fmt: skip
-_SAME_LENGTH: Final = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₁₂₃", "0123456789123") | {
+_SAME_LENGTH = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₁₂₃", "0123456789123") | {
     ord(variant): ord(usual) for usual, variants in _VARIANTS.items() for variant in variants
 }
-_MULTIPLES: Final = {
+_MULTIPLES = {
     "k": 1e3,
     "thou": 1e3,
     "thousand": 1e3,
@@ -31,7 +31,7 @@ _MULTIPLES: Final = {
     "million": 1e6,
     "m": 1e6,
 }
-_FREEZING_F: Final = 32
+_FREEZING_F = 32
 
 
 def any_of(spellings: Iterable[str]) -> str:
@@ -42,12 +42,12 @@ def any_of(spellings: Iterable[str]) -> str:
     return "|".join(f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in rests.items())
 
 
-_ATOM: Final = rf"(?:{any_of(_ATOMS)})(?:(?<=[%°\"])|(?![a-z0-9]))"
-_PER: Final = r"(?: ?/ ?| per )"
-_DIVISOR: Final = rf"{_PER}(?:(1\.73|\d{{1,3}}) ?-?)?({_ATOM})"
-_PAIR: Final = re.compile(rf"{_PER}\d(?!.*(?:hpf|field))")
+_ATOM = rf"(?:{any_of(_ATOMS)})(?:(?<=[%°\"])|(?![a-z0-9]))"
+_PER = r"(?: ?/ ?| per )"
+_DIVISOR = rf"{_PER}(?:(1\.73|\d{{1,3}}) ?-?)?({_ATOM})"
+_PAIR = re.compile(rf"{_PER}\d(?!.*(?:hpf|field))")
 """The "/80 mmHg" of a blood pressure is no unit."""
-_UNIT: Final = (
+_UNIT = (
     rf"(?P<short>{any_of(_TABLE['short'])})(?![a-z])"
     r"|(?:(?:[x*] ?)?10(?: ?(?:\^|\*\*?|e|\() ?|(?=\d\d? ?(?:/|per |cells|copies|iu)))(?P<power>\d\d?)\)?"
     r"(?: (?=[a-z/]))?"

@@ -1,7 +1,5 @@
 """Name a quantity that no listed measurement claims, by the words around it."""
 
-from typing import Final
-
 from chartsift.terminology.measurements import wording
 from chartsift.terminology.measurements.conversion import is_dose_unit
 from chartsift.terminology.measurements.exclusions import is_dosed, text_at
@@ -20,10 +18,8 @@ from chartsift.terminology.measurements.phrases import (
 from chartsift.terminology.measurements.quantities import Quantity
 from chartsift.terminology.measurements.tokens import Token
 
-_ARTICLES: Final = frozenset(("a", "an", "the"))
-_PLACES: Final = frozenset(
-    "in within at on along near involving arising located adjacent over from under".split()
-)
+_ARTICLES = frozenset(("a", "an", "the"))
+_PLACES = frozenset("in within at on along near involving arising located adjacent over from under".split())
 
 
 def unlisted_subject(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Final
 
 from chartsift.indexer.facts.records import (
     ALLERGY,
@@ -16,9 +15,9 @@ from chartsift.indexer.facts.summary.records import Claim, Status, Topic
 from chartsift.indexer.facts.summary.wording import PATTERNS, ROOTS
 from chartsift.terminology.concepts import ConceptType
 
-_REACH: Final = 40
-_SHORT_ITEM: Final = 4
-_NO_ALLERGENS: Final = (ConceptType.TEST, ConceptType.PROCEDURE, ConceptType.DISEASE, ConceptType.FINDING)
+_REACH = 40
+_SHORT_ITEM = 4
+_NO_ALLERGENS = (ConceptType.TEST, ConceptType.PROCEDURE, ConceptType.DISEASE, ConceptType.FINDING)
 
 
 def allergy_claims(line: Line, fact: Fact, phrases: list[Phrase]) -> Iterator[Claim]:

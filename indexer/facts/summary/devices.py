@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Final
 
 from chartsift.indexer.facts.records import (
     ALLERGY,
@@ -17,9 +16,9 @@ from chartsift.indexer.facts.summary.records import Claim, Status, Topic
 from chartsift.indexer.facts.summary.wording import PATTERNS, ROOTS
 from chartsift.terminology.concepts import ConceptType
 
-_BRIEF_DAYS: Final = 30
-_NEAR: Final = 40
-_NEXT_THING: Final = re.compile(
+_BRIEF_DAYS = 30
+_NEAR = 40
+_NEXT_THING = re.compile(
     r"(?:,|\band\b)(?! (?:(?:was|were|then|later|since|subsequently|has|been|which|it) ){0,3}"
     r"(?:removed|pulled|explanted|retrieved|taken))|\b(?:with|after|when|until)\b"
 )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.core.periods import Period
 from chartsift.indexer.facts.findings.words import keys
@@ -19,16 +19,16 @@ from chartsift.indexer.facts.summary.records import Status, Study
 from chartsift.indexer.facts.summary.timing import days_in
 from chartsift.indexer.facts.summary.wording import CONCEPT_PREFIX, LISTS, PATTERNS
 
-_LETTERS: Final = re.compile(
+_LETTERS = re.compile(
     rf"\b(?:{'|'.join(LISTS['modality_letters'])})\b(?!'|\.? [A-Z][a-z]+\b(?<!Abdomen)(?<!Brain)(?<!Chest))|\bUS\b"
 )
-_IMPLIED: Final = {
+_IMPLIED = {
     keys.site((site,)): re.compile(rf"(?i)\b(?:{words})\b") for site, words in LISTS["implied_sites"].items()
 }
-_CLAUSE: Final = re.compile(r"[^;]+")
-_NUMBERING: Final = re.compile(r"^[\s\-*•]*(?:\d{1,2}[.)]\s+)?")
+_CLAUSE = re.compile(r"[^;]+")
+_NUMBERING = re.compile(r"^[\s\-*•]*(?:\d{1,2}[.)]\s+)?")
 _TITLE_LINES, _TITLE_LENGTH, _LONGEST, _REACH = 4, 120, 240, 50
-_NO_ORDERS: Final = frozenset(
+_NO_ORDERS = frozenset(
     ["indication", "technique", "past_history", "family_history", "examination", "chief_complaint"]
 )
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Final
 
 from chartsift.indexer.facts.findings.records import FindingWord
 from chartsift.indexer.facts.records import (
@@ -20,14 +19,14 @@ from chartsift.indexer.facts.summary.timing import days_in
 from chartsift.indexer.facts.summary.wording import PATTERNS, ROOTS
 from chartsift.terminology.concepts import ConceptType
 
-_COURSE_DAYS: Final = 30
-_LONGEST_DOSE: Final = 40
-_SHORTEST_NAME: Final = 5
-_DOSE: Final = re.compile(
+_COURSE_DAYS = 30
+_LONGEST_DOSE = 40
+_SHORTEST_NAME = 5
+_DOSE = re.compile(
     r"(?:[a-z]+ )?(\d[\d.,/-]{0,12} ?(?:mg|mcg|µg|g|units?|u|iu|meq|ml|puffs?)\b(?!/[dm]?l))", re.IGNORECASE
 )
-_ITEM_END: Final = re.compile(r",(?!\d)|\band\b|\n")
-_GIVEN_IN: Final = frozenset(["procedure", "technique", "results", "findings", "immunizations"])
+_ITEM_END = re.compile(r",(?!\d)|\band\b|\n")
+_GIVEN_IN = frozenset(["procedure", "technique", "results", "findings", "immunizations"])
 
 
 def medication_claims(line: Line, fact: Fact, phrases: list[Phrase]) -> Iterator[Claim]:

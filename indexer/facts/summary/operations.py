@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Final
 
 from chartsift.indexer.facts.findings.records import FindingWord
 from chartsift.indexer.facts.records import (
@@ -17,8 +16,8 @@ from chartsift.indexer.facts.summary.records import Claim, Status, Topic
 from chartsift.indexer.facts.summary.wording import OPERATION_ENDINGS, PATTERNS, ROOTS
 from chartsift.terminology.concepts import ConceptType
 
-_SHORT_ITEM: Final = 100
-_OF_SOMETHING: Final = re.compile(
+_SHORT_ITEM = 100
+_OF_SOMETHING = re.compile(
     r" of (?:the |an? |his |her )?(?:(?!(?:in|on|was|with|and|at|for|by|is)\b)[A-Za-z-]+\b ?){1,4}"
 )
 

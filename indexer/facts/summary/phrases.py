@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from typing import Final
 
 from chartsift.core.periods import Period
 from chartsift.indexer.facts.findings.records import FindingWord
@@ -25,23 +24,23 @@ from chartsift.indexer.facts.summary.wording import (
 )
 from chartsift.terminology.concepts import Concept, ConceptType, stems_of
 
-NOT_A_FACT: Final = UNCERTAIN | HYPOTHETICAL | OTHER_PERSON
-LONGEST_NAME: Final = 60
-_REACH: Final = 120
-_PLACES: Final = (keys.site(()), "side_")
-_CLAUSE_END: Final = re.compile(r"[;:]|\b(?:but|however|although|so|while)\b")
-_ITEM_START: Final = re.compile(r"(?:^|[:,;]| -|\band)[\s\-*•·]*(?:\d{1,2}[.)]\s*)?$")
-_ADJECTIVES: Final = re.compile(r"(?: (?!and |with |for |but )[\w-]+){0,3} ?")
-_SIDES: Final = {
+NOT_A_FACT = UNCERTAIN | HYPOTHETICAL | OTHER_PERSON
+LONGEST_NAME = 60
+_REACH = 120
+_PLACES = (keys.site(()), "side_")
+_CLAUSE_END = re.compile(r"[;:]|\b(?:but|however|although|so|while)\b")
+_ITEM_START = re.compile(r"(?:^|[:,;]| -|\band)[\s\-*•·]*(?:\d{1,2}[.)]\s*)?$")
+_ADJECTIVES = re.compile(r"(?: (?!and |with |for |but )[\w-]+){0,3} ?")
+_SIDES = {
     "left": re.compile(r"\b(?:(?i:left|lt)|L|L[UL][LEQ])\b"),
     "right": re.compile(r"\b(?:(?i:right|rt)|R|R[UML][LEQ])\b"),
     "bilateral": re.compile(r"(?i)\b(?:bilateral(?:ly)?|both|b/l)\b"),
 }
-_NO_ROOTS: Final = frozenset((*_SIDES, keys.LEFT, keys.RIGHT, keys.BILATERAL))
+_NO_ROOTS = frozenset((*_SIDES, keys.LEFT, keys.RIGHT, keys.BILATERAL))
 _SIDE_REACH, _LONGEST_ABBREVIATION = 30, 8
-_PROSE: Final = re.compile(r":|\b(?:is|are|was|were|be|consistent|near|found|show\w*|has|have)\b")
-_BRACKETED: Final = re.compile(r"\([^()]*\)")
-_GAPS: Final = (" ", "-", "")
+_PROSE = re.compile(r":|\b(?:is|are|was|were|be|consistent|near|found|show\w*|has|have)\b")
+_BRACKETED = re.compile(r"\([^()]*\)")
+_GAPS = (" ", "-", "")
 
 
 @dataclass(slots=True)

@@ -1,7 +1,6 @@
 """The diseases and lesions that a finding names."""
 
 from collections.abc import Iterator
-from typing import Final
 
 from chartsift.indexer.facts.records import (
     ALLERGY,
@@ -16,10 +15,10 @@ from chartsift.indexer.facts.summary.records import Claim, Status, Topic
 from chartsift.indexer.facts.summary.wording import CONDITION_TYPES, ROOTS
 from chartsift.terminology.concepts import ConceptType
 
-_NO_PROBLEMS: Final = frozenset(["immunizations", "instructions", "review_of_systems", "technique"])
-_NO_NEW_PROBLEMS: Final = frozenset(["examination", "procedure", "medications", "social_history", "plan"])
-_MOST_FOR_SIGNS: Final = 10
-_SHORT_ITEM: Final = 60
+_NO_PROBLEMS = frozenset(["immunizations", "instructions", "review_of_systems", "technique"])
+_NO_NEW_PROBLEMS = frozenset(["examination", "procedure", "medications", "social_history", "plan"])
+_MOST_FOR_SIGNS = 10
+_SHORT_ITEM = 60
 
 
 def problem_claims(line: Line, fact: Fact, phrases: list[Phrase]) -> Iterator[Claim]:

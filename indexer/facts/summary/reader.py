@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from math import isfinite
-from typing import Final
 
 from chartsift.core.periods import Period, day_number
 from chartsift.indexer.facts.records import (
@@ -52,11 +51,11 @@ from chartsift.indexer.text.sentences import Sentence
 from chartsift.terminology.measurements.catalogue import measurements
 from chartsift.terminology.terminology import Terminology
 
-_HEADING: Final = re.compile(r"([A-Za-z][\w /&'()-]{0,50}):\s*")
-_BULLET: Final = re.compile(r"[-*•]|\d{1,2}[.)] ")
-_STORY: Final = ("procedure", "findings", "other")
-_HEADS: Final = ROOTS["operations"] | ROOTS["devices"] | ROOTS["lesions"]
-_SHORTEST_LIST: Final = 2
+_HEADING = re.compile(r"([A-Za-z][\w /&'()-]{0,50}):\s*")
+_BULLET = re.compile(r"[-*•]|\d{1,2}[.)] ")
+_STORY = ("procedure", "findings", "other")
+_HEADS = ROOTS["operations"] | ROOTS["devices"] | ROOTS["lesions"]
+_SHORTEST_LIST = 2
 
 _Reader = Callable[[Line, Fact, list[Phrase]], Iterator[Claim]]
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
-OPEN_KEY: Final = "~"
+OPEN_KEY = "~"
 """Starts the key of something that the terminology lacks. The roots of its words follow."""
-ANY_ALLERGEN: Final = OPEN_KEY
+ANY_ALLERGEN = OPEN_KEY
 """The key of "no known allergies"."""
 
 

@@ -1,12 +1,11 @@
 """Lengths of time, as orders and recommendations give them."""
 
 import re
-from typing import Final
 
-_COUNTS: Final = "zero one two three four five six seven eight nine ten eleven twelve".split()
-_NUMBER: Final = rf"\d{{1,3}}|an?|{'|'.join(_COUNTS)}"
-_DAYS: Final = {"d": 1, "w": 7, "m": 30, "y": 365}
-_LENGTH: Final = re.compile(
+_COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_NUMBER = rf"\d{{1,3}}|an?|{'|'.join(_COUNTS)}"
+_DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
+_LENGTH = re.compile(
     rf"(?<![\w.])({_NUMBER})(?: ?(?:-|–|to|or) ?(?:{_NUMBER}))?(?:[ -]|(?<=\d))(?:more )?"
     r"(days?|d|weeks?|wks?|months?|mos?|years?|yrs?)\b(?![ -](?:ago|old))"
     r"|\b(annual(?:ly)?|yearly|next year)\b",

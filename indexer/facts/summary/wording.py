@@ -4,7 +4,7 @@ import re
 import tomllib
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.core.memo import Memo
 from chartsift.indexer.facts.findings.words import keys
@@ -13,12 +13,12 @@ from chartsift.indexer.facts.summary.records import OPEN_KEY, Topic
 from chartsift.terminology.concepts import ConceptType
 from chartsift.terminology.terminology import Terminology
 
-_SMALLEST_CLASS: Final = 2
-_WIDEST: Final = 2
-LISTS: Final = tomllib.loads((Path(__file__).parent / "data" / "wording.toml").read_text("utf-8"))
+_SMALLEST_CLASS = 2
+_WIDEST = 2
+LISTS = tomllib.loads((Path(__file__).parent / "data" / "wording.toml").read_text("utf-8"))
 
 
-_DOTTED: Final = str.maketrans("İıſ", "iis")
+_DOTTED = str.maketrans("İıſ", "iis")
 
 
 def lowered(text: str) -> str:
@@ -50,23 +50,23 @@ class Wording:
         return list(map(re.Match.end, self.pattern.finditer(lowered(text))))
 
 
-PATTERNS: Final = {name: Wording(listing) for name, listing in LISTS["patterns"].items()}
-HINTS: Final = {name: tuple(listing.split()) for name, listing in LISTS["hints"].items()}
-ROOTS: Final = {name: root_set(listing.split()) for name, listing in LISTS["words"].items()}
-OPERATION_ENDINGS: Final = tuple(LISTS["words"]["operation_endings"].split())
+PATTERNS = {name: Wording(listing) for name, listing in LISTS["patterns"].items()}
+HINTS = {name: tuple(listing.split()) for name, listing in LISTS["hints"].items()}
+ROOTS = {name: root_set(listing.split()) for name, listing in LISTS["words"].items()}
+OPERATION_ENDINGS = tuple(LISTS["words"]["operation_endings"].split())
 
 # What a key of a finding's word can lead to.
-CONCEPT: Final = 1
-CONDITION: Final = 2
-PROBLEM: Final = 4
+CONCEPT = 1
+CONDITION = 2
+PROBLEM = 4
 """A condition or a lesion that can be a problem outside a list of problems."""
-OPERATION: Final = 8
-DEVICE: Final = 16
-DRUG: Final = 32
-STUDY: Final = 64
-CONCEPT_PREFIX: Final = keys.concept("")
-CONDITION_TYPES: Final = (ConceptType.DISEASE, ConceptType.FINDING, ConceptType.ORGANISM)
-_ROOT_LEADS: Final = {
+OPERATION = 8
+DEVICE = 16
+DRUG = 32
+STUDY = 64
+CONCEPT_PREFIX = keys.concept("")
+CONDITION_TYPES = (ConceptType.DISEASE, ConceptType.FINDING, ConceptType.ORGANISM)
+_ROOT_LEADS = {
     root: PROBLEM * (root in ROOTS["lesions"])
     | OPERATION * (root in ROOTS["operations"])
     | DEVICE * (root in ROOTS["devices"])

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from datetime import date
-from typing import Final
 
 from chartsift.core.dates import MONTHS
 from chartsift.indexer.facts.time import wording
@@ -11,19 +10,19 @@ from chartsift.indexer.facts.time.note_calendar import NoteCalendar, covering, m
 from chartsift.indexer.facts.time.records import EventDate, Precision
 from chartsift.terminology.measurements.units import unit_at
 
-_MONTH: Final = rf"(?P<month>{'|'.join(sorted(MONTHS, key=len, reverse=True))})\b\.?"
-_YEAR: Final = r"(?:19|2[012])\d\d"
-_ORDINAL: Final = r"(?P<day>\d\d?)(?:st|nd|rd|th)?(?![\d%:]|\.\d)"
-_YEAR_AFTER: Final = rf"(?:,? (?:of |in )?(?P<year>{_YEAR}|'\d\d)(?!\d)|,? (?:of )?(?P<which>this|last) year)"
-_END_OF_RANGE: Final = re.compile(rf"(?: ?- ?| to | through | and ){_MONTH},? (?:of )?(?P<year>{_YEAR})")
-_PARTS: Final = {"early": (1, 5), "mid": (4, 6), "late": (8, 5)}
-_YEARS_AHEAD: Final = 10
-_LEADS_TO_DATE: Final = re.compile(
+_MONTH = rf"(?P<month>{'|'.join(sorted(MONTHS, key=len, reverse=True))})\b\.?"
+_YEAR = r"(?:19|2[012])\d\d"
+_ORDINAL = r"(?P<day>\d\d?)(?:st|nd|rd|th)?(?![\d%:]|\.\d)"
+_YEAR_AFTER = rf"(?:,? (?:of |in )?(?P<year>{_YEAR}|'\d\d)(?!\d)|,? (?:of )?(?P<which>this|last) year)"
+_END_OF_RANGE = re.compile(rf"(?: ?- ?| to | through | and ){_MONTH},? (?:of )?(?P<year>{_YEAR})")
+_PARTS = {"early": (1, 5), "mid": (4, 6), "late": (8, 5)}
+_YEARS_AHEAD = 10
+_LEADS_TO_DATE = re.compile(
     r"\b(on|in|since|from|dated|until|through|of|by|early|late|mid|during|around)[ -]$"
 )
-_NOT_BEFORE_YEAR: Final = re.compile(r"(?:\bat|[@#$=<>x]|\bno\.?|\broom|\bext\.?) ?$")
-_FRACTIONS: Final = (2, 3, 4, 5, 6, 10)
-_RECENT_DAYS: Final = 92
+_NOT_BEFORE_YEAR = re.compile(r"(?:\bat|[@#$=<>x]|\bno\.?|\broom|\bext\.?) ?$")
+_FRACTIONS = (2, 3, 4, 5, 6, 10)
+_RECENT_DAYS = 92
 
 
 class Place:
@@ -201,7 +200,7 @@ def _year(place: Place) -> EventDate | None:
     return on(year)
 
 
-_END: Final = r"(?![\d/%]|[.,]\d|[a-su-z])"
+_END = r"(?![\d/%]|[.,]\d|[a-su-z])"
 READERS: list[tuple[str, Callable[[Place], EventDate | None]]] = [
     (
         rf"(?P<year>{_YEAR})[-/.](?P<month>\d\d?)(?:[-/.](?P<day>\d\d?)|(?<=-0\d)|(?<=-1[012])){_END}",

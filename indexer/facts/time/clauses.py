@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
-from typing import Final
 
 from chartsift.indexer.facts.time import wording
 from chartsift.indexer.facts.time.note_calendar import counted_from
@@ -12,20 +11,20 @@ from chartsift.indexer.facts.time.records import EventDate, Expression, Precisio
 from chartsift.indexer.facts.time.relative import SPAN, span_of
 from chartsift.terminology.measurements.units import any_of
 
-RECENT_DAYS: Final = 60
-_WORD_JOINTS: Final = any_of(word for word in wording.JOINTS if word[0].isalpha())
-_JOINT: Final = re.compile(rf"[;&()\n]|,(?!\d{{3}}\b)|\b(?:{_WORD_JOINTS})(?:(?<=/)|\b)")
-_WORD: Final = re.compile(r"c/[bo]|[a-z0-9]+|:")
-_OPENING: Final = frozenset(
+RECENT_DAYS = 60
+_WORD_JOINTS = any_of(word for word in wording.JOINTS if word[0].isalpha())
+_JOINT = re.compile(rf"[;&()\n]|,(?!\d{{3}}\b)|\b(?:{_WORD_JOINTS})(?:(?<=/)|\b)")
+_WORD = re.compile(r"c/[bo]|[a-z0-9]+|:")
+_OPENING = frozenset(
     "a an in on at the around about approximately since as of back early late mid by during for over from".split()
 )
-_SUBJECTS: Final = frozenset("he she they patient pt".split())
-_OF_VERBS: Final = wording.PAST_VERBS | wording.PRESENT_VERBS | _SUBJECTS
-_BARE: Final = wording.FILLERS | {":"}
-_SUBJECT: Final = re.compile(r"\b(?:he|she|they|the patient)\b")
-_BEFORE_OR_AFTER: Final = re.compile(r"(?P<before>before|prior to)|after|following")
-_SPAN_AT_END: Final = re.compile(rf"\b{SPAN} $")
-_LISTING: Final = frozenset(("start", "comma", "and", "(", ")", "soft", "verb"))
+_SUBJECTS = frozenset("he she they patient pt".split())
+_OF_VERBS = wording.PAST_VERBS | wording.PRESENT_VERBS | _SUBJECTS
+_BARE = wording.FILLERS | {":"}
+_SUBJECT = re.compile(r"\b(?:he|she|they|the patient)\b")
+_BEFORE_OR_AFTER = re.compile(r"(?P<before>before|prior to)|after|following")
+_SPAN_AT_END = re.compile(rf"\b{SPAN} $")
+_LISTING = frozenset(("start", "comma", "and", "(", ")", "soft", "verb"))
 
 
 @dataclass(slots=True)

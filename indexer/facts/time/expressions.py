@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Final
 
 from chartsift.core.dates import MONTHS
 from chartsift.indexer.facts.time import absolute, relative, wording
@@ -14,31 +13,31 @@ from chartsift.indexer.facts.time.relative import SPAN, Timing
 from chartsift.terminology.measurements.units import any_of
 from chartsift.terminology.measurements.wording import NUMBER_WORDS
 
-_OPENERS: Final = frozenset(
+_OPENERS = frozenset(
     """a an half couple few several that later earlier at during last this over on since around from by when in
     within for x tomorrow next pod post postop postoperative ppd postpartum day yesterday today tonight age aged as
     many some years months decades long early mid late afterward afterwards thereafter""".split()
 ).union(MONTHS, NUMBER_WORDS, wording.SEASONS, wording.HOLIDAYS)
-_THE: Final = r"the(?= (?:next|following|same|previous|day|week|month|year))"
+_THE = r"the(?= (?:next|following|same|previous|day|week|month|year))"
 """The commonest opener, with all that can follow it."""
-_START: Final = re.compile(
+_START = re.compile(
     rf"(?<![a-z])(?:(?:{any_of(_OPENERS)}|{_THE})(?![a-z])|(?<![\d/#$])(?<!\d[.,])(?:\d|'(?=\d\d)))"
 )
-_SINCE: Final = re.compile(
+_SINCE = re.compile(
     r"\b(?:since|dating back to|dates back to) (?:the |about |around |approximately |at least |early "
     r"|late |mid-?|\[\*\*)*$"
 )
-_UP_TO: Final = re.compile(r"[*\]]{0,3} ?(?:-|to|through|thru|until) ?[\[*]{0,3}")
-_ALSO: Final = re.compile(r",? ?(?:and |& |then |, ?)(?:then )?(?:again |once )?(?:in |on )?")
-_SCHEDULED: Final = re.compile(
+_UP_TO = re.compile(r"[*\]]{0,3} ?(?:-|to|through|thru|until) ?[\[*]{0,3}")
+_ALSO = re.compile(r",? ?(?:and |& |then |, ?)(?:then )?(?:again |once )?(?:in |on )?")
+_SCHEDULED = re.compile(
     r"\b(?:will|scheduled|planned|booked|upcoming|due(?! to)|next|rtc|return|follow[- ]?up (?:on|in)|appointment)\b"
 )
-_ORDERED: Final = re.compile(
+_ORDERED = re.compile(
     r"\b(?:f/u|follow[- ]?up|see|recheck|repeat|resume|restart|start|stop|remove|to (?:be|have|go|undergo)|plan)\b"
     r"|^\W*(?:[a-z]+ )?clinic $"
 )
 """Before "on Thursday", these mean the Thursday to come."""
-_HAPPENED: Final = re.compile(
+_HAPPENED = re.compile(
     r"\b(?:was|were|had|missed|came|went|presented|(?<!be )seen|(?<!be )(?:start|stopp)ed)\b"
 )
 

@@ -3,29 +3,28 @@
 import re
 from datetime import date
 from functools import cached_property
-from typing import Final
 
 from chartsift.core.dates import DateError, DateOrder, parse_date
 from chartsift.core.periods import Period, period_of, shifted, window
 from chartsift.indexer.facts.time.records import EventDate, Precision
 
-_YEARS_AHEAD: Final = 5
+_YEARS_AHEAD = 5
 """A two-digit year up to this far after the note is a plan, and not a century old."""
 _NEAR_DAYS, _FAR_DAYS = 31, 120
-_NUMERIC: Final = re.compile(r"(?<![\d/.-])(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)(?![\d/])")
-_AGE: Final = re.compile(
+_NUMERIC = re.compile(r"(?<![\d/.-])(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)(?![\d/])")
+_AGE = re.compile(
     r"(?<![\d.])(\d{1,3})(?:[- ]?(?:years?|yrs?|y)[- ]old|[- ]?(?:yo|y/o|y\.o\.?)[mf]?(?![a-z])| ?[mf]"
     r"(?= with| w/| p/w| presen))"
     r"|\bage: ?(\d{1,3})\b(?! ?(?:mo|d|w))|\b(?:now|is) (\d\d)(?= years of age)|\bnow (?:aged? )?(\d\d)(?=[,.](?!\d))"
     r"|\b(?:he|she|patient) is (?:now )?(\d\d)(?= and\b|[,.](?!\d))"
 )
-_RELATIVE: Final = re.compile(
+_RELATIVE = re.compile(
     r"\b(?:mother|father|sister|brother|son|daughter|wife|husband|aunt|uncle|grand\w+)s?\b"
 )
-_BORN: Final = re.compile(r"\b(?:dob|date of birth|born(?: on| in)?):? ?(?:\[\*\*)?(\d[\d/.-]{2,8}\d)")
-_ROUNDING_DAYS: Final = {"day": 0, "week": 3, "month": 14, "year": 91}
-_ROUNDING_DAYS_OF_MANY_YEARS: Final = 152
-_PRECISIONS: Final = {len("2021"): Precision.YEAR, len("2021-03"): Precision.MONTH}
+_BORN = re.compile(r"\b(?:dob|date of birth|born(?: on| in)?):? ?(?:\[\*\*)?(\d[\d/.-]{2,8}\d)")
+_ROUNDING_DAYS = {"day": 0, "week": 3, "month": 14, "year": 91}
+_ROUNDING_DAYS_OF_MANY_YEARS = 152
+_PRECISIONS = {len("2021"): Precision.YEAR, len("2021-03"): Precision.MONTH}
 
 
 def dated(iso: str) -> EventDate:

@@ -2,7 +2,6 @@
 
 import re
 from datetime import date
-from typing import Final
 
 from chartsift.core.dates import DateError, parse_date
 from chartsift.core.periods import period_of
@@ -10,13 +9,13 @@ from chartsift.indexer.facts.time.relative import SPAN, span_of
 from chartsift.terminology.measurements.exclusions import TIMED
 from chartsift.terminology.measurements.tokens import tokens_of
 
-_RECENT: Final = re.compile(
+_RECENT = re.compile(
     rf" (?:(?:in|within|during|over) (?:the )?(?:last|past|previous|prior|preceding) (?:{SPAN}|(?P<one>day"
     r"|week|month|year))"
     r")$"
 )
-_WITHIN: Final = re.compile(rf" (?:within|less than|under|< ?) ?{SPAN}(?: ago)?$")
-_DATED: Final = re.compile(
+_WITHIN = re.compile(rf" (?:within|less than|under|< ?) ?{SPAN}(?: ago)?$")
+_DATED = re.compile(
     r" (in|on|during|since|after|before|until|between|from) (\S.{2,40}?)(?:(?: and | to |\.\.|(?<=\d{4})-"
     r"(?=\d{4}))(\S.{2,20}))?$"
 )

@@ -5,7 +5,6 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Final
 
 from chartsift.core.dates import DateOrder
 from chartsift.indexer.facts.findings.records import Finding
@@ -22,18 +21,16 @@ from chartsift.indexer.text.sentences import Sentence
 from chartsift.terminology.measurements.tokens import words_of
 from chartsift.terminology.measurements.units import plain
 
-_PAST: Final = HISTORICAL | REACTION
-_DIGIT: Final = re.compile(r"\d(?![.)] )")
-_NOT_A_HEADING: Final = re.compile(
-    r"birth|dob|admi|discharge|sign|dictat|transcri|compar|print|lmp|edd|due|next"
-)
-_HEADING_END: Final = re.compile(r"[*\])]{0,4}(?: \d\d?:?\d\d ?(?:[ap]m)?)? ?(?::|-(?= )|$)")
-_STORY: Final = re.compile(
+_PAST = HISTORICAL | REACTION
+_DIGIT = re.compile(r"\d(?![.)] )")
+_NOT_A_HEADING = re.compile(r"birth|dob|admi|discharge|sign|dictat|transcri|compar|print|lmp|edd|due|next")
+_HEADING_END = re.compile(r"[*\])]{0,4}(?: \d\d?:?\d\d ?(?:[ap]m)?)? ?(?::|-(?= )|$)")
+_STORY = re.compile(
     r"(?:(?:he|she|they|the patient|patient|this|it) (?:then |subsequently |later |also )?"
     r"(?:underwent|received|required|was (?:then |subsequently )?(?:treated|complicated|followed))"
     r"|subsequently|(?:final )?(?:pathology|biopsy|biopsies|histology|it|this) (?:showed|revealed|confirmed))\b"
 )
-_RESULTS: Final = (
+_RESULTS = (
     "final",
     "pathology",
     "biops",
@@ -43,7 +40,7 @@ _RESULTS: Final = (
     "this showed",
     "this revealed",
 )
-_TOLD_AS_PAST: Final = re.compile(
+_TOLD_AS_PAST = re.compile(
     r"(?:history of|hx of|h/o|since h(?:is|er)|after h(?:is|er))"
     r"((?: (?!(?:with|w|and|who|now|is|was|he|she|the|present\w*|admitted)\b)[a-z-]{1,30}){1,4})"
     r"|post-?([a-z]{3,20}(?:ectomy|otomy|plasty)|transplant)"
@@ -51,14 +48,14 @@ _TOLD_AS_PAST: Final = re.compile(
     r"|(infarct\w*|fractures?)[ ,(]{1,3}(?:of )?(?:age [ui]ndetermin|[ui]ndetermin\w+ age)"
 )
 """What these name happened before the note, even where its context says nothing of that."""
-_OPENS_PAST: Final = ("history of", "hx of", "h/o", "since h", "after h", "post", "infarct", "fracture")
-_DATE_OF_OPERATION: Final = re.compile(r"date of (?:procedure|surgery|operation): {0,8}")
-_NEW_PARAGRAPH: Final = re.compile(r"\n[ \t\r]*\n")
-_DIVIDING: Final = frozenset(("s", "post", "will", "scheduled"))
+_OPENS_PAST = ("history of", "hx of", "h/o", "since h", "after h", "post", "infarct", "fracture")
+_DATE_OF_OPERATION = re.compile(r"date of (?:procedure|surgery|operation): {0,8}")
+_NEW_PARAGRAPH = re.compile(r"\n[ \t\r]*\n")
+_DIVIDING = frozenset(("s", "post", "will", "scheduled"))
 """With one of these, a clause can be past or planned though its sentence has no date."""
-_EARLIER: Final = re.compile(r"(?:hour|day|week|month|year)s? (?:prior|before)")
-_LONGEST_HEADING: Final = 50
-_SECTIONS_OF_ORDERS: Final = ("plan", "instructions", "medications")
+_EARLIER = re.compile(r"(?:hour|day|week|month|year)s? (?:prior|before)")
+_LONGEST_HEADING = 50
+_SECTIONS_OF_ORDERS = ("plan", "instructions", "medications")
 
 Dates = list[EventDate | None]
 

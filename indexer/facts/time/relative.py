@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import Final
 
 from chartsift.core.periods import shifted
 from chartsift.indexer.facts.time import wording
@@ -13,18 +12,15 @@ from chartsift.terminology.measurements.quantities import SPELLED_NUMBER, number
 
 Timing = tuple[EventDate | None, Role] | None
 
-_NUMBER: Final = rf"(?:\d{{1,3}}(?:\.\d| 1/2)?|{SPELLED_NUMBER})"
-_VAGUE: Final = "|".join(sorted(wording.COUNTS, key=len, reverse=True))
-_COUNT: Final = (
-    rf"(?P<count>{_NUMBER}|(?:{_VAGUE})\b)"
-    rf"(?:(?: ?- ?| to | or )(?P<most>{_NUMBER}))?(?P<half> and a half)?\+?"
-)
-_UNIT: Final = (
+_NUMBER = rf"(?:\d{{1,3}}(?:\.\d| 1/2)?|{SPELLED_NUMBER})"
+_VAGUE = "|".join(sorted(wording.COUNTS, key=len, reverse=True))
+_COUNT = rf"(?P<count>{_NUMBER}|(?:{_VAGUE})\b)(?:(?: ?- ?| to | or )(?P<most>{_NUMBER}))?(?P<half> and a half)?\+?"
+_UNIT = (
     r"(?P<unit>minutes?|mins?|hours?|hrs?|h|days?|nights?|d|weeks?|wks?|w|months?|mos?|mths?|years?|yrs?"
     r"|y|decades?|/7|/52|/12)\b"
 )
-SPAN: Final = rf"{_COUNT}[- ]?{_UNIT}(?P<and_half> and a half)?'?"
-_ABOUT: Final = (
+SPAN = rf"{_COUNT}[- ]?{_UNIT}(?P<and_half> and a half)?'?"
+_ABOUT = (
     r"(?:(?:about|around|approximately|approx\.?|roughly|nearly|almost|over|more than|at least|some) |~ ?)?"
 )
 _UNITS = {
@@ -36,25 +32,21 @@ _UNITS = {
     "/7": ("day", 1),
 }
 _UNITS |= {"w": ("week", 1), "/5": ("week", 1), "m": ("month", 1), "/1": ("month", 1), "y": ("year", 1)}
-_WEEKDAYS: Final = "monday tuesday wednesday thursday friday saturday sunday".split()
-_VISIT: Final = (
-    r"(?:this |the |his |her )?(?:admission|presentation|arrival|visit|consultation|evaluation|today)"
-)
-_AFTER: Final = (
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_VISIT = r"(?:this |the |his |her )?(?:admission|presentation|arrival|visit|consultation|evaluation|today)"
+_AFTER = (
     r"(?:s/p|status[- ]post|post(?:[- ]?(?:op(?:erative(?:ly)?)?|partum))?|out from|out of|after|following|from"
     r"|since)"
 )
-_IS_NOW: Final = re.compile(
+_IS_NOW = re.compile(
     r"(?:\b(?:is|now|currently|today|presents|returns|seen|here|are|been)\b[^.]{0,16}|[,(] ?)$"
 )
-_THEN_NOW: Final = re.compile(
+_THEN_NOW = re.compile(
     r"[^.,;]{1,50}, (?:he|she|the patient|patient|pt) (?:is|has|reports|presents|returns)\b"
 )
-_EVENT: Final = re.compile(
-    r" (?!(?:and|but|he|she|they|it|with|when|while|at|in|on|for|that|this|was|had)\b)[a-z]"
-)
-_STAY_DAYS: Final = 92
-_FARTHEST_ORIGIN: Final = 300
+_EVENT = re.compile(r" (?!(?:and|but|he|she|they|it|with|when|while|at|in|on|for|that|this|was|had)\b)[a-z]")
+_STAY_DAYS = 92
+_FARTHEST_ORIGIN = 300
 """How many characters back the date may stand that "at that time" means."""
 
 
@@ -248,7 +240,7 @@ def _ahead(place: Place) -> Timing:
     )
 
 
-_AGE: Final = rf"(?P<age>\d\d?(?!\d)|{SPELLED_NUMBER})"
+_AGE = rf"(?P<age>\d\d?(?!\d)|{SPELLED_NUMBER})"
 READERS: list[tuple[str, Callable[[Place], Timing]]] = [
     (
         rf"{SPAN} (?:or so )?(?:ago(?: this (?:week|month)| today)?|back|pta|(?:prior to|before) {_VISIT})\b",

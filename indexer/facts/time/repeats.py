@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Final
 
 from chartsift.indexer.facts.findings.records import Finding
 from chartsift.indexer.facts.time import wording
@@ -10,18 +9,16 @@ from chartsift.indexer.facts.time.records import EventDate
 from chartsift.indexer.text.sentences import Sentence
 from chartsift.indexer.text.tags import Axis
 
-_NOT_AN_EVENT: Final = int(Axis.NEGATED | Axis.HYPOTHETICAL | Axis.OTHER_PERSON | Axis.ALLERGY | Axis.ONGOING)
-_DEFINITE: Final = re.compile(
-    r"\b(?:the|his|her|their|that) (?:(?:prior|previous|initial|original|first|same) )?$"
-)
-_ANOTHER: Final = re.compile(
+_NOT_AN_EVENT = int(Axis.NEGATED | Axis.HYPOTHETICAL | Axis.OTHER_PERSON | Axis.ALLERGY | Axis.ONGOING)
+_DEFINITE = re.compile(r"\b(?:the|his|her|their|that) (?:(?:prior|previous|initial|original|first|same) )?$")
+_ANOTHER = re.compile(
     r"\b(?:new|acute|another|second|current|present|latest|recurrent|repeat|redo|revision|completion|planned|today's)\b"
 )
-_NEXT_WORD: Final = re.compile(r" ([a-z]+)")
-_REMOVAL: Final = re.compile(r"(?:append|cholecyst|hyster|splen|tonsill|prostat|laryng|vas)ectomy")
+_NEXT_WORD = re.compile(r" ([a-z]+)")
+_REMOVAL = re.compile(r"(?:append|cholecyst|hyster|splen|tonsill|prostat|laryng|vas)ectomy")
 """These cannot be done twice, so every mention means the same operation."""
-_SECTIONS_OF_TODAY: Final = ("procedure", "findings", "plan", "instructions", "medications")
-_REACH: Final = 40
+_SECTIONS_OF_TODAY = ("procedure", "findings", "plan", "instructions", "medications")
+_REACH = 40
 
 
 def with_earlier_dates(

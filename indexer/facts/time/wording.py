@@ -2,28 +2,27 @@
 
 import tomllib
 from pathlib import Path
-from typing import Final
 
 from chartsift.core.dates import MONTHS
 
-_LISTS: Final = tomllib.loads((Path(__file__).parent / "data" / "wording.toml").read_text("utf-8"))
+_LISTS = tomllib.loads((Path(__file__).parent / "data" / "wording.toml").read_text("utf-8"))
 
 
 def _words(listing: str) -> frozenset[str]:
     return frozenset(word.replace("_", " ") for word in listing.split())
 
 
-TRIGGERS: Final = _words(_LISTS["triggers"]) | MONTHS.keys() | _LISTS["holidays"].keys()
-FILLERS: Final = _words(_LISTS["fillers"])
-REPORTING: Final = _words(_LISTS["reporting"])
-CONTINUING: Final = _words(_LISTS["continuing"])
-PAST_VERBS: Final = _words(_LISTS["past_verbs"])
-PRESENT_VERBS: Final = _words(_LISTS["present_verbs"])
-ORDERS: Final = _words(_LISTS["orders"])
-PLANNING: Final = _words(_LISTS["planning"])
-OPERATIONS: Final = _words(_LISTS["operations"])
-LIFE_EVENTS: Final = _words(_LISTS["life_events"])
-SURGICAL_ENDINGS: Final = ("ectomy", "otomy", "ostomy", "plasty", "pexy", "rrhaphy", "desis", "scopy")
+TRIGGERS = _words(_LISTS["triggers"]) | MONTHS.keys() | _LISTS["holidays"].keys()
+FILLERS = _words(_LISTS["fillers"])
+REPORTING = _words(_LISTS["reporting"])
+CONTINUING = _words(_LISTS["continuing"])
+PAST_VERBS = _words(_LISTS["past_verbs"])
+PRESENT_VERBS = _words(_LISTS["present_verbs"])
+ORDERS = _words(_LISTS["orders"])
+PLANNING = _words(_LISTS["planning"])
+OPERATIONS = _words(_LISTS["operations"])
+LIFE_EVENTS = _words(_LISTS["life_events"])
+SURGICAL_ENDINGS = ("ectomy", "otomy", "ostomy", "plasty", "pexy", "rrhaphy", "desis", "scopy")
 JOINTS: dict[str, str] = {
     word: kind for kind, listing in _LISTS["joints"].items() for word in _words(listing)
 }

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Final
 
 from chartsift.core.stems import stem
 from chartsift.core.words import WORD, fold
 from chartsift.indexer.facts.findings.words.keys import site
 from chartsift.terminology.measurements.wording import NEUTRAL, NOT_NAMES, SIZES
 
-UNKNOWN_UNIT: Final = "vu__unknown"
-OF_LESION: Final = "vx_lesion"
+UNKNOWN_UNIT = "vu__unknown"
+OF_LESION = "vx_lesion"
 """Marks a size that is not its organ's own: that of a mass in the liver, and not of the liver."""
-_UNSAID: Final = NEUTRAL | SIZES | NOT_NAMES - {"peak", "maximum", "high", "low", "lower"}
-_SAME: Final = {
+_UNSAID = NEUTRAL | SIZES | NOT_NAMES - {"peak", "maximum", "high", "low", "lower"}
+_SAME = {
     "thick": "thickness",
     "long": "length",
     "wide": "width",

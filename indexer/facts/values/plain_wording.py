@@ -1,14 +1,12 @@
 """Recognize a comparison in plain words, such as "EF less than 40" or "HbA1c 6.5-9.5"."""
 
-from typing import Final
-
 from chartsift.indexer.facts.values.comparisons import pair_error
 from chartsift.terminology.measurements.conversion import is_dose_unit
 from chartsift.terminology.measurements.notations import CHILD_PUGH_CLASS, points_of_class
 from chartsift.terminology.measurements.tokens import Kind, Token, may_hold_number, tokens_of
 from chartsift.terminology.measurements.units import plain
 
-_LINKS: Final = frozenset("of is was between from at : = ( ) with a an".split())
+_LINKS = frozenset("of is was between from at : = ( ) with a an".split())
 
 
 def comparison_in(wording: str) -> tuple[str, str, tuple[float, ...], str | None] | None:

@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from operator import attrgetter
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.indexer.facts.findings.records import Finding
 from chartsift.indexer.facts.records import HISTORICAL, NEGATED, OTHER_PERSON
@@ -22,16 +22,16 @@ from chartsift.terminology.measurements.units import plain
 from chartsift.terminology.measurements.wording import LESIONS
 from chartsift.terminology.terminology import Terminology
 
-NO_DATE_OF_ITS_OWN: Final = -1
-EARLIER: Final = -2
-_STRENGTHS: Final = (None, "%", "mL", "g", "U/U")
-_EXTENTS: Final = ("mm", "mL", None)
-_DENIES_BOUND: Final = re.compile(r"\b(?:no|without)(?: [a-z-]+){0,2} $")
+NO_DATE_OF_ITS_OWN = -1
+EARLIER = -2
+_STRENGTHS = (None, "%", "mL", "g", "U/U")
+_EXTENTS = ("mm", "mL", None)
+_DENIES_BOUND = re.compile(r"\b(?:no|without)(?: [a-z-]+){0,2} $")
 """As in "no nodule larger than 6 mm", where there may be smaller ones."""
-_DIGIT: Final = re.compile(r"\d")
-_SENTENCE: Final = attrgetter("sentence")
-_LEVEL: Final = re.compile("level|trough|concentration|serum|plasma")
-_OF_A_RESULT: Final = HISTORICAL | OTHER_PERSON
+_DIGIT = re.compile(r"\d")
+_SENTENCE = attrgetter("sentence")
+_LEVEL = re.compile("level|trough|concentration|serum|plasma")
+_OF_A_RESULT = HISTORICAL | OTHER_PERSON
 """A stated result is not undone by a denial or a doubt about something else in its sentence."""
 
 

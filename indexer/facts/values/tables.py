@@ -2,24 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.terminology.measurements.reader import Reading, readings_in
 from chartsift.terminology.measurements.tokens import DATE, Kind, tokens_of
 
-_LONGEST_LINE: Final = 400
-_LINE: Final = re.compile(r"[^\r\n]+")
-_DATE: Final = re.compile(
+_LONGEST_LINE = 400
+_LINE = re.compile(r"[^\r\n]+")
+_DATE = re.compile(
     rf"(?<![\w/.])(?:{DATE}|[0-3]?\d/[0-3]?\d(?![\d/])|(?:19|20)\d\d\b|today\b)(?: \d\d?:?\d\d(?: ?[ap]m)?\b)?"
 )
-_HAS_COLUMNS: Final = re.compile(r"\t|\||\S {2,}\S.* {2,}\S|\d/\d+ +\d+/\d|-\d\d +\d{4}-")
-_CELL: Final = re.compile(r"[^\s|]+(?: [^\s|]+)*")
-_RULE: Final = re.compile(r"[\s|:+=_-]*")
-_NUMBER: Final = re.compile(
+_HAS_COLUMNS = re.compile(r"\t|\||\S {2,}\S.* {2,}\S|\d/\d+ +\d+/\d|-\d\d +\d{4}-")
+_CELL = re.compile(r"[^\s|]+(?: [^\s|]+)*")
+_RULE = re.compile(r"[\s|:+=_-]*")
+_NUMBER = re.compile(
     r"(?<![^\s|:])(?:[<>]=?)?-?\.?\d[\d.,]*(?:/\d+)?%?(?![^\s|*(hl])|(?<!\S)(?:--?|n/a|pending)(?!\S)"
 )
-_RANGE: Final = re.compile(r"\(?\d[\d.]* ?- ?\d[\d.]*\)?")
-_HEADER_WORDS: Final = re.compile(
+_RANGE = re.compile(r"\(?\d[\d.]* ?- ?\d[\d.]*\)?")
+_HEADER_WORDS = re.compile(
     r"\b(?:tests?|labs?|components?|results?|values?|dates?|time|units?|ref(?:erence)?|ranges?|rng|latest|normal|name"
     r"|analyte|parameter|vitals?|recent|flag)\b|[\W_]"
 )
