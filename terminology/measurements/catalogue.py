@@ -120,7 +120,7 @@ def name_part(word: str) -> str:
     return word if word.endswith(("ed", "ing")) or word[0] == "," else stem(fold(word))
 
 
-_PARTS = Memo(name_part)
+_PARTS = Memo(name_part, 12_000)
 
 
 @cache

@@ -143,7 +143,7 @@ def _as_ordinary(word: str) -> bool | None:
     return None if is_special else _is_name_word(word)
 
 
-_ORDINARY = Memo(_as_ordinary)
+_ORDINARY = Memo(_as_ordinary, 12_000)
 
 
 def _word(text: str, word: str, start: int, end: int, tokens: list[Token]) -> Token:

@@ -150,7 +150,7 @@ class ConceptClasses:
         self._concept_leads = Memo(self._leads)
         self.is_class = Memo(self._is_class)
         self.is_operation = Memo(self._is_operation)
-        self.long_forms = Memo(self._long_forms)
+        self.long_forms = Memo(self._long_forms, 4_000)
         """What a word may stand for, by the concept's key."""
 
     def is_disease(self, key: str) -> bool:
