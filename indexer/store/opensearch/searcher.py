@@ -1,6 +1,6 @@
 """Sends the searches of one job, so that each answer is whole and all are of one moment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from chartsift.core.errors import ChartsiftError
@@ -56,22 +56,24 @@ class Searcher:
         if not self._is_confirmed:
             self.search(EVERYTHING)
 
-    def search(self, query: Json, **options: object) -> Json:
+    def search(self, query: Json, *, any_of: Sequence[Json] = (), **options: object) -> Json:
+        """Only `any_of` gives scores."""
         if self._first:
             self.hold()
-        body = {"query": self._confined(query), "size": 0, "track_total_hits": 1, **options}
+        body = {"query": self._confined(query, any_of), "size": 0, "track_total_hits": 1, **options}
         reply = self._send(body)
         if not self._point_in_time:
             self._first = body, reply
         self._is_confirmed |= bool(reply["hits"]["total"]["value"])
-        if self._expected and not self._is_confirmed and query is EVERYTHING:
+        if self._expected and not self._is_confirmed and query is EVERYTHING and not any_of:
             raise self._expected.otherwise
         self.confirm()
         return reply
 
-    def _confined(self, query: Json) -> Json:
+    def _confined(self, query: Json, any_of: Sequence[Json]) -> Json:
         own = [{"term": {"_index": self._expected.index_name}}] if self._expected else []
-        return {"bool": {"filter": [query, *own]}}
+        scored = {"should": any_of, "minimum_should_match": 1} if any_of else {}
+        return {"bool": {"filter": [query, *own], **scored}}
 
     def _send(self, body: Json) -> Json:
         if self._point_in_time:

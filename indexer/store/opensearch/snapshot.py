@@ -15,11 +15,11 @@ from chartsift.indexer.format.facts import FactTerm
 from chartsift.indexer.format.notes import NOTE_FIELDS, Note, StoredNote
 from chartsift.indexer.format.tokens import forms_of
 from chartsift.indexer.store.info import IndexInfo
+from chartsift.indexer.store.opensearch.groups import MOST_GROUPS, Group, counting_groups, whole_counts
 from chartsift.indexer.store.opensearch.query import (
     EVERYTHING,
     MAX_CLAUSES,
     Json,
-    any_query,
     clauses_of,
     close_spellings,
     compile_terms,
@@ -42,15 +42,13 @@ ANNOTATION = "annotation_values"
 _ROWS_PER_PAGE = 10_000
 _NOTES_PER_PAGE = 500
 _MOST_BUCKETS = 60_000
-_GROUPS_AT_ONCE = 20
-_Group = tuple[StoreTerm, ...]
 
 
 class OpenSearchSnapshot:
     def __init__(self, searcher: Searcher, info: IndexInfo) -> None:
         self._searcher, self._search = searcher, searcher.search
         self.info = info
-        self._ahead: dict[_Group, tuple[Collection[str] | None, dict[str, int]]] = {}
+        self._ahead: dict[Group, tuple[Collection[str] | None, dict[str, int]]] = {}
         self._reached: dict[tuple[FactTerm, ...], Reached] = {}
 
     def is_empty(self) -> bool:
@@ -93,30 +91,24 @@ class OpenSearchSnapshot:
         """One search counts for several groups. One with too many patients is left to be asked page by page."""
         theirs = _of_patients(patients)
         sizes = {tuple(terms): sum(map(clauses_of, terms)) for terms in groups}
-        least = MAX_CLAUSES // _GROUPS_AT_ONCE
+        least = MAX_CLAUSES // MOST_GROUPS
         asked = {terms: max(size, least) for terms, size in sizes.items() if 0 < size <= MAX_CLAUSES}
         if len(asked) < 2 or len(theirs) != 1:
             return
         if len(asked) > 2:  # of several terms, which seldom take only one search
             self._searcher.hold()
         for some in within_clause_limit(asked):
-            whole = dict(self._patients_of_each(some, theirs[0]))
+            whole = self._patients_of_each(some, theirs[0])
             if len(whole) == len(some) or not self._searcher.take_back():
                 self._ahead |= {terms: (patients, counts) for terms, counts in whole.items()}
 
-    def _patients_of_each(
-        self, groups: list[_Group], theirs: Json
-    ) -> Iterator[tuple[_Group, dict[str, int]]]:
-        """Only of those whose patients' counts add up to all their notes."""
-        queries = [any_query(compile_terms(terms)) for terms in groups]
-        most = _MOST_BUCKETS // len(groups)
-        each = {"terms": {"field": "patient_id", "size": most, "shard_size": most}}
-        aggs = {"groups": {"filters": {"filters": queries}, "aggs": {"patients": each}}}
-        reply = self._search({"bool": {"filter": [theirs, any_query(queries)]}}, aggs=aggs)
-        for terms, group in zip(groups, reply["aggregations"]["groups"]["buckets"], strict=True):
-            counts = {bucket["key"]: bucket["doc_count"] for bucket in group["patients"]["buckets"]}
-            if sum(counts.values()) == group["doc_count"]:
-                yield terms, counts
+    def _patients_of_each(self, groups: list[Group], theirs: Json) -> dict[Group, dict[str, int]]:
+        queries, aggregation = counting_groups(groups, _MOST_BUCKETS)
+        try:
+            reply = self._search(theirs, any_of=queries, aggs={"groups": aggregation})
+        except exceptions.RequestError:  # the cluster allows no scripts
+            return {}
+        return dict(whole_counts(groups, reply["aggregations"]["groups"]))
 
     def headers_matching(
         self, terms: Sequence[StoreTerm], patients: Collection[str] | None = None

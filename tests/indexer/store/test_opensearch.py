@@ -11,7 +11,7 @@ from opensearchpy import OpenSearch
 from chartsift.indexer.facts.records import Fact
 from chartsift.indexer.format.facts import FactTerm
 from chartsift.indexer.store.info import IndexInfo
-from chartsift.indexer.store.opensearch import shapes, snapshot, writer
+from chartsift.indexer.store.opensearch import groups, shapes, snapshot, writer
 from chartsift.indexer.store.opensearch.settings import OpenSearchSettings
 from chartsift.indexer.store.opensearch.store import OpenSearchStore
 from tests.indexer.store.test_fact_oracle import prepared
@@ -39,6 +39,8 @@ def sharded(opensearch_url):
         store.create(INFO)
         store.promote(INFO)
         put(store, *((name, f"p{name}", facts("pain", *own)) for name, own in sentences.items()))
+        keys = ([f"key{n}", f"key{chance.randrange(60)}"] for n in range(60))
+        put(store, *((f"k{n}", f"q{n % 9}", facts(a, 0) + facts(b, 1)) for n, (a, b) in enumerate(keys)))
         yield store, Counter((name, sentence) for name, own in sentences.items() for sentence in own)
 
 
@@ -53,6 +55,24 @@ def test_sentences_of_a_shape_are_found_in_every_shard(sharded, way, monkeypatch
         found = {(each.note_id, each.sentence) for each in held.sentences_matching(PAIN, [(2, 5)])}
     assert counted == (None if way == "no scripts" else Counter((n, 5) for n in expected.values()))
     assert found == {place for place, count in expected.items() if count == 2}
+
+
+@pytest.mark.parametrize("way", ["few parts", "many parts", "no scripts", "no scores"])
+def test_groups_asked_together_have_their_own_answers(sharded, way, monkeypatch):
+    store, chance = sharded[0], random.Random(2)
+    terms = [FactTerm((frozenset([f"key{n}"]),)) for n in range(8 if way == "few parts" else 60)]
+    asked = [tuple(chance.sample(terms, 1 + len(terms) // 8)) for _ in range(20)]
+    if way.startswith("no"):
+        script = groups._GROUPS_OF_A_NOTE.replace(
+            "_score.intValue()", "0" if way == "no scores" else "refused()"
+        )
+        monkeypatch.setattr(groups, "_GROUPS_OF_A_NOTE", script)
+    with store.snapshot(INFO) as held:
+        alone = list(map(held.patients_matching, asked))
+        held.ask_ahead(asked, None)
+        assert held._ahead.keys() == (set() if way.startswith("no") else set(asked))
+        assert list(map(held.patients_matching, asked)) == alone
+    assert all(alone)
 
 
 def test_more_patients_than_one_answer_holds_are_paged(sharded, monkeypatch):
@@ -102,5 +122,5 @@ def test_only_a_large_load_ends_with_a_merge(sharded, opensearch_url, monkeypatc
     monkeypatch.setattr(writer, "_LEASE_SECONDS", 0)
     put(store, *((f"few{n}", "p", []) for n in range(5)))
     assert segments() > 3
-    put(store, *((f"many{n}", "p", []) for n in range(40)))
+    put(store, *((f"many{n}", "p", []) for n in range(60)))
     assert segments() == 3
