@@ -38,11 +38,9 @@ def create(connection: sqlite3.Connection) -> None:
 
 def upgrade(connection: sqlite3.Connection) -> None:
     """In one transaction, so that a kill leaves the old format whole. No note is read."""
-    if _is_current(connection):
-        return
     with connection:
         connection.executescript(f"BEGIN IMMEDIATE; {_script('sqlite_lookups')}")
-        if _is_current(connection):  # another process held the lock first
+        if is_current(connection):  # another process held the lock first
             return
         last_fact = last_id(connection, "fact_sentences")
         ((notes,),) = connection.execute(
@@ -72,7 +70,7 @@ def _fill_runs(connection: sqlite3.Connection, last_fact: int) -> None:
         sentence_runs(connection).add(integers(listed))
 
 
-def _is_current(connection: sqlite3.Connection) -> bool:
+def is_current(connection: sqlite3.Connection) -> bool:
     return bool(connection.execute("PRAGMA user_version").fetchone()[0] == _VERSION)
 
 

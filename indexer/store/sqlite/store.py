@@ -7,16 +7,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
 
 from chartsift.core.files import PRIVATE_FILE, PRIVATE_FOLDER, require_room, write_record
 from chartsift.indexer.store.contract import GenerationRole, Store, Writer
-from chartsift.indexer.store.info import IndexInfo, StoreError
+from chartsift.indexer.store.info import INDEX_FORMAT, IndexInfo, StoreError
 from chartsift.indexer.store.snapshot import Snapshot
 from chartsift.indexer.store.sqlite import schema
 from chartsift.indexer.store.sqlite.snapshot import SqliteSnapshot
 from chartsift.indexer.store.sqlite.writer import SqliteWriter
 
 _BUSY_SECONDS = 60
+_FIRST_FORMAT = "first_format"
 
 
 class SqliteStore(Store):
@@ -39,20 +43,22 @@ class SqliteStore(Store):
         self._path(info).touch(PRIVATE_FILE)
         with self._connect(info) as connection:
             schema.create(connection)
-        self._assign(self._roles() | {GenerationRole.UNFINISHED: info})
+        with self._assigning() as roles:
+            roles[GenerationRole.UNFINISHED] = info
 
     def promote(self, info: IndexInfo, taking_from: str | None = None) -> None:
-        roles = {
-            role: other
-            for role, other in self._roles().items()
-            if other != info and other.owner == info.owner
-        }
-        if GenerationRole.CURRENT in roles:
-            roles[GenerationRole.PREVIOUS] = roles[GenerationRole.CURRENT]
-        self._assign(roles | {GenerationRole.CURRENT: info})
+        with self._assigning() as roles:
+            for role, other in list(roles.items()):
+                if other == info or other.owner != info.owner:
+                    del roles[role]
+            if GenerationRole.CURRENT in roles:
+                roles[GenerationRole.PREVIOUS] = roles[GenerationRole.CURRENT]
+            roles[GenerationRole.CURRENT] = info
 
     def drop(self, info: IndexInfo) -> None:
-        self._assign({role: other for role, other in self._roles().items() if other != info})
+        with self._assigning() as roles:
+            for role in [role for role, other in roles.items() if other == info]:
+                del roles[role]
 
     def move(self, info: IndexInfo, generation: str) -> None:
         """Copy what a generation holds now to a new one with its role, and delete its files.
@@ -66,12 +72,13 @@ class SqliteStore(Store):
             connection.execute("VACUUM INTO ?", (str(self._path(moved)),))
         with self._connect(moved) as connection:
             connection.execute("PRAGMA journal_mode = WAL")
-        self._assign({role: moved if other == info else other for role, other in self._roles().items()})
+        with self._assigning() as roles:
+            roles |= {role: moved for role, other in roles.items() if other == info}
 
     @contextmanager
     def snapshot(self, info: IndexInfo) -> Iterator[Snapshot]:
         with self._connect(info) as connection:
-            schema.upgrade(connection)
+            self._upgrade(connection)
             connection.execute("BEGIN")
             connection.execute("SELECT 1 FROM notes LIMIT 1").fetchall()  # the first read takes the snapshot
             # Its log may have been removed while it was being opened.
@@ -83,7 +90,7 @@ class SqliteStore(Store):
     def writer(self, info: IndexInfo) -> Iterator[Writer]:
         self._remove_strays()
         with self._connect(info) as connection:
-            schema.upgrade(connection)
+            self._upgrade(connection)
             yield SqliteWriter(connection, self._folder, info.has_facts)
 
     def close(self) -> None:
@@ -95,10 +102,7 @@ class SqliteStore(Store):
     def _roles(self) -> dict[GenerationRole, IndexInfo]:
         try:
             records = json.loads(self._pointer.read_bytes())
-            return {
-                GenerationRole(role): IndexInfo.from_record(record, self.name)
-                for role, record in records.items()
-            }
+            return {GenerationRole(role): self._info_of(record) for role, record in records.items()}
         except FileNotFoundError:
             return {}
         except (ValueError, TypeError, AttributeError):
@@ -106,9 +110,34 @@ class SqliteStore(Store):
                 f"{self._pointer} is damaged. Restore a backup, or index the notes into a new workspace."
             ) from None
 
-    def _assign(self, roles: dict[GenerationRole, IndexInfo]) -> None:
-        write_record(self._pointer, {role: asdict(info) for role, info in roles.items()})
+    def _info_of(self, record: dict[str, Any]) -> IndexInfo:
+        first_format = record.pop(_FIRST_FORMAT, None)
+        info = IndexInfo.from_record(record, self.name)
+        return replace(info, format=first_format) if first_format else info
+
+    def _write_roles(self, roles: dict[GenerationRole, IndexInfo]) -> None:
+        """Each is stamped with today's format, so that an earlier release refuses what it could not read."""
+        stamp = {"format": INDEX_FORMAT}
+        records = {role: asdict(info) | stamp | {_FIRST_FORMAT: info.format} for role, info in roles.items()}
+        write_record(self._pointer, records)
+
+    @contextmanager
+    def _assigning(self) -> Iterator[dict[GenerationRole, IndexInfo]]:
+        """The roles, to be changed. A generation that is left with none is deleted."""
+        with self._lock():
+            yield (roles := self._roles())
+            self._write_roles(roles)
         self._remove_strays()
+
+    def _upgrade(self, connection: sqlite3.Connection) -> None:
+        if not schema.is_current(connection):
+            with self._lock():
+                self._write_roles(self._roles())
+            schema.upgrade(connection)
+
+    def _lock(self) -> FileLock:
+        """Besides the one writer, the first reader of an older index writes the roles."""
+        return FileLock(self._folder / "generations.lock", mode=PRIVATE_FILE)
 
     def _remove_strays(self) -> None:
         wanted = {info.generation for info in self._roles().values()}

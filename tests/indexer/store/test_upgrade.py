@@ -1,5 +1,6 @@
 """A SQLite index of format 2 gets the tables of format 3 when it is first opened."""
 
+import json
 import shutil
 import sqlite3
 from collections import Counter
@@ -10,7 +11,7 @@ import pytest
 
 from chartsift.indexer.format.facts import FactTerm
 from chartsift.indexer.format.tokens import sentence_tokens
-from chartsift.indexer.store.info import StoreError
+from chartsift.indexer.store.info import INDEX_FORMAT, StoreError
 from chartsift.indexer.store.sqlite.store import SqliteStore
 from tests.released.conftest import format2  # noqa: F401
 
@@ -37,6 +38,15 @@ def check_every_fact(snapshot):
 def test_several_readers_may_be_the_first(folder):
     with ThreadPoolExecutor(3) as threads:
         list(threads.map(lambda _: SqliteStore(folder).read(check_every_fact), range(3)))
+
+
+def test_it_is_stamped_so_that_the_earlier_release_refuses_it(folder):
+    store = SqliteStore(folder)
+    before = store.info()
+    store.read(check_every_fact)
+    records = json.loads((folder / "generations.json").read_bytes())
+    assert {record["format"] for record in records.values()} == {INDEX_FORMAT}
+    assert (store.info(), before.format) == (before, 2)
 
 
 def test_an_upgrade_that_fails_changes_nothing(folder):
