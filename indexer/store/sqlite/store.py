@@ -118,7 +118,9 @@ class SqliteStore(Store):
     def _write_roles(self, roles: dict[GenerationRole, IndexInfo]) -> None:
         """Each is stamped with today's format, so that an earlier release refuses what it could not read."""
         stamp = {"format": INDEX_FORMAT}
-        records = {role: asdict(info) | stamp | {_FIRST_FORMAT: info.format} for role, info in roles.items()}
+        records = {
+            role.value: asdict(info) | stamp | {_FIRST_FORMAT: info.format} for role, info in roles.items()
+        }
         write_record(self._pointer, records)
 
     @contextmanager
