@@ -8,9 +8,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Final
 
-_BLOCK_BYTES: Final = 2048
+_BLOCK_BYTES = 512
 
 
 class SortedTable:

@@ -144,9 +144,9 @@ class Terminology:
         """Concept keys by `name_key`, for the names with this first stem. A name's mere beginning maps to ""."""
         return self._names[stem]
 
-    def starts_a_name(self, stem: str) -> bool:
-        """Unlike `names_starting`, it keeps nothing in memory."""
-        return self._name_rows.has(stem + "\t") or self._name_rows.has(stem + " ")
+    def has_name_beginning(self, letters: str) -> bool:
+        """Whether some `name_key` begins so. Unlike `names_starting`, it keeps nothing in memory."""
+        return self._name_rows.has(letters)
 
     def names(self) -> Iterator[tuple[str, str]]:
         """Each name's `name_key`, with its concept's key."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import attrgetter, itemgetter
-from typing import Final, TypeVar
+from typing import TypeVar
 
 from chartsift.core.memo import Memo
 from chartsift.indexer.facts.findings.words import keys
@@ -46,7 +46,7 @@ _DIRECTIONS = dict.fromkeys(root_set(["increased", "raised", "high"]), roots_of(
     "low": roots_of("decreased")[0]
 }
 """In a name, words for too much are one word, and so are those for too little."""
-_DIRECTED: Final = frozenset(_DIRECTIONS)
+_DIRECTED = frozenset(_DIRECTIONS)
 _WITH_DIRECTION = frozenset([*_DIRECTIONS, *_DIRECTIONS.values()])
 _IN_PHRASES = frozenset(stem for phrases in PHRASES.values() for stems, _ in phrases for stem in stems)
 _SITE_KEYS = frozenset(SITES_BY_KEY)
@@ -80,8 +80,8 @@ class _Pairs:
         self.read: dict[str, list[SpreadName]] = {}
 
 
-_NO_PAIRS: Final = _Pairs([], {})
-_ORDER: Final = attrgetter("order")
+_NO_PAIRS = _Pairs([], {})
+_ORDER = attrgetter("order")
 
 
 def elements_of(roots: list[str], sites: tuple[SiteMatch, ...]) -> list[str]:
@@ -157,6 +157,8 @@ class NameIndex:
         found = []
         for element in wider:
             pairs = self._by_element[element]
+            if pairs is _NO_PAIRS:
+                continue
             names = pairs.alone
             if not pairs.others.isdisjoint(wider):
                 for other in pairs.others & wider:
@@ -191,7 +193,9 @@ class NameIndex:
             else (element, *(root for root, meant in _DIRECTIONS.items() if meant == element))
         )
         names: dict[str, list[str]] = {}
-        for stem in {stem for root in roots for stem in stems_for(root, self._terminology.starts_a_name)}:
+        for stem in {
+            stem for root in roots for stem in stems_for(root, self._terminology.has_name_beginning)
+        }:
             for written, other in self._by_first_stem[stem]:
                 if not other and (name := self._names[written]) and element in name.needs:
                     other = max(name.elements - {element}, default=element)
@@ -209,9 +213,6 @@ class NameIndex:
 
     def _read_name(self, name: str) -> SpreadName | None:
         stems = name.split()
-        concept = self._terminology.concept(self._terminology.names_starting(stems[0])[name])
-        if concept.type not in _TYPES:
-            return None
         read = [word for _, _, reading in read_stems(stems) for word in reading]
         words = [("a", NOUN) if word[0] == "a" else word for word in read]  # as in "hepatitis A"
         words = [word for word in words if not word[1] & _DROPPED]
@@ -219,6 +220,9 @@ class NameIndex:
             return None
         words = without_optional(words, itemgetter(0))
         if not _has_role(words, CORE | GRADE if len(words) > 1 else CORE):
+            return None
+        concept = self._terminology.concept(self._terminology.names_starting(stems[0])[name])
+        if concept.type not in _TYPES:
             return None
         roots = [root for root, _ in words]
         elements, shape = frozenset(elements_of(roots, find_sites(roots))), is_shape(words)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Final
 
 from chartsift.indexer.facts.findings.concepts import NameIndex
 from chartsift.indexer.facts.findings.description import Description, Name, describe, word_keys
@@ -18,12 +17,12 @@ from chartsift.indexer.facts.findings.words.token import Token
 from chartsift.indexer.facts.findings.words.traits import new_token
 from chartsift.indexer.text.tags import Axis, span_axes
 
-_NEGATED: Final = int(Axis.NEGATED)
-_HYPOTHETICAL: Final = int(Axis.HYPOTHETICAL)
-_UNSURE: Final = int(Axis.NEGATED | Axis.UNCERTAIN | Axis.HYPOTHETICAL)
-_TIMING: Final = int(Axis.HISTORICAL | Axis.ONGOING)
+_NEGATED = int(Axis.NEGATED)
+_HYPOTHETICAL = int(Axis.HYPOTHETICAL)
+_UNSURE = int(Axis.NEGATED | Axis.UNCERTAIN | Axis.HYPOTHETICAL)
+_TIMING = int(Axis.HISTORICAL | Axis.ONGOING)
 
-_new: Final = tuple.__new__
+_new = tuple.__new__
 """Twice as fast as a named tuple's own constructor."""
 
 _Axes = dict[Token, int]

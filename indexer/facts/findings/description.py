@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import Final
 
 from chartsift.indexer.facts.findings.concepts import NameIndex, SpreadName, elements_of
 from chartsift.indexer.facts.findings.places import Placed
@@ -47,8 +46,8 @@ from chartsift.indexer.facts.findings.words.token import (
 from chartsift.terminology.concepts import CONDITIONS, Concept
 
 _CHEST, _LUNG, _PLEURA = SITES["chest"], SITES["lung"], SITES["pleura"]
-_SIDES: Final = frozenset(keys.SIDE_KEYS)
-_MAY_BE_NAMED: Final = CORE | GRADE
+_SIDES = frozenset(keys.SIDE_KEYS)
+_MAY_BE_NAMED = CORE | GRADE
 _PLURAL_ENDINGS = ("s", "ae", "feet", "hila", "bronchi")
 _SINGULAR_ENDINGS = ("us", "is", "ss", "lens", "achilles", "biceps", "os")
 

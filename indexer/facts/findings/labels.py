@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Final
 
 from chartsift.indexer.facts.findings.grouping.records import Group
 from chartsift.indexer.facts.findings.statements import EXAMINATIONS, REPORTS, SPECIMENS, VERBS, Statement
@@ -34,9 +33,9 @@ _WHOLE_BODY = root_set("skin limb bone vessel muscle node soft joint hair nail".
 _HEADING_WORDS = frozenset(roots[0] for roots in HEADINGS if len(roots) == 1)
 _LISTS_PROBLEMS = ("assessment", "plan", "course")
 _NO_THINGS = (ConceptType.PROCEDURE, ConceptType.ANATOMY)
-_OPENING_SENTENCES: Final = 4
-_LONGEST_TITLE: Final = 20
-_REACH: Final = 3
+_OPENING_SENTENCES = 4
+_LONGEST_TITLE = 20
+_REACH = 3
 _LETTER = re.compile(r"[ \t]*(?i:(?:specimen|part|jar) #?([a-z]|\d\d?)\b|\(?([a-z]|\d\d?)[.):](?!\w))")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 _LINE_END = re.compile(r"[ \t]*(?:[\r\n]|$)")

@@ -1,15 +1,13 @@
 """A group's words together with those that it is lent: the side and site of a label, a subject or a neighbour."""
 
-from typing import Final
-
 from chartsift.indexer.facts.findings.grouping.records import Group
 from chartsift.indexer.facts.findings.words.lexicon import CORE, HEAD, LESION, LIGHT, NUMBER, SIDE, SITE
 from chartsift.indexer.facts.findings.words.other_things import TRIGGERS
 from chartsift.indexer.facts.findings.words.sites import Site, SiteMatch, organs_among, organs_of, sites_of
 from chartsift.indexer.facts.findings.words.token import Token, roles_of, with_role
 
-_HEAD_ROLES: Final = (HEAD, CORE, SITE, ~(LIGHT | NUMBER), -1)
-_GAP: Final = 3
+_HEAD_ROLES = (HEAD, CORE, SITE, ~(LIGHT | NUMBER), -1)
+_GAP = 3
 
 
 Placed = tuple[list[Token], int, Token, tuple[SiteMatch, ...]]

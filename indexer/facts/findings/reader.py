@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
-from typing import Final
 
 from chartsift.indexer.facts.abbreviations import resolve_abbreviations
 from chartsift.indexer.facts.findings.concepts import NameIndex, name_index
@@ -24,7 +23,7 @@ from chartsift.terminology.concepts import ConceptType
 from chartsift.terminology.terminology import Terminology
 
 _SYSTEMIC = root_set(entries_of(REPORTS["systemic"]))
-_PART_AND_LESION: Final = PART | LESION
+_PART_AND_LESION = PART | LESION
 
 
 def find_findings(

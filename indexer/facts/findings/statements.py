@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Final
 
 from chartsift.indexer.facts.abbreviations import ResolvedAbbreviation
 from chartsift.indexer.facts.findings.concepts import NameIndex
@@ -30,8 +29,8 @@ from chartsift.indexer.facts.findings.words.tokenizer import Tokenizer
 REPORTS = sections_of("reports.txt")
 EXAMINATIONS, SPECIMENS = (root_set(entries_of(REPORTS[name])) for name in ("examinations", "specimens"))
 _SAMPLED = root_set("polyp mass lesion nodule tumor ulcer".split())
-_LONGEST_LABEL: Final = 16
-VERBS: Final = IS | SHOWS | MEANS
+_LONGEST_LABEL = 16
+VERBS = IS | SHOWS | MEANS
 
 
 @dataclass(slots=True, eq=False)

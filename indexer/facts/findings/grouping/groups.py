@@ -4,7 +4,6 @@ Each phrase starts a group, describes the groups before it, or repeats one of th
 """
 
 from collections.abc import Callable
-from typing import Final
 
 from chartsift.indexer.facts.findings.grouping.ellipsis import IsName, complete
 from chartsift.indexer.facts.findings.grouping.phrases import (
@@ -51,11 +50,11 @@ from chartsift.indexer.facts.findings.words.neighbours import LETTERED
 from chartsift.indexer.facts.findings.words.sites import organs_of
 from chartsift.indexer.facts.findings.words.token import Token, roles_of, with_role
 
-_PREPOSITION: Final = OF | IN | TO
-_OPENS_CLAUSE: Final = BREAK | BUT
-_SHOWN: Final = SHOWS | WITH | THERE
-_PREDICATE: Final = IS | COLON
-_SAYS_SOMETHING: Final = CORE | PLACE
+_PREPOSITION = OF | IN | TO
+_OPENS_CLAUSE = BREAK | BUT
+_SHOWN = SHOWS | WITH | THERE
+_PREDICATE = IS | COLON
+_SAYS_SOMETHING = CORE | PLACE
 _SINGULAR = frozenset(["is", "was", "appears", "remains", "seems", "looks", "becomes", "feels", "stays"])
 _CHANGES = root_set(
     "increase decrease change improvement loss reduction elevation rise drop difficulty".split()

@@ -1,7 +1,5 @@
 """A sentence cut at its links, into runs of words that surely belong together."""
 
-from typing import Final
-
 from chartsift.indexer.facts.findings.words.lexicon import (
     AND,
     ARTICLE,
@@ -29,13 +27,13 @@ from chartsift.indexer.facts.findings.words.token import Token, roles_of
 from chartsift.terminology.concepts import ConceptType
 
 # These keep the work on a sentence in step with its length.
-MOST_WORDS: Final = 24
-LONGEST_LIST: Final = 8
+MOST_WORDS = 24
+LONGEST_LIST = 8
 
-LISTED: Final = AND | COMMA
-_ENDS_LIST: Final = ~(LISTED | ARTICLE)
-_SIDE_OR_GRADE: Final = SIDE | GRADE
-_PLAIN_LINKS: Final = ARTICLE | AND | COMMA | OF | TO | COLON
+LISTED = AND | COMMA
+_ENDS_LIST = ~(LISTED | ARTICLE)
+_SIDE_OR_GRADE = SIDE | GRADE
+_PLAIN_LINKS = ARTICLE | AND | COMMA | OF | TO | COLON
 """Links that are only added to those before them, unless they are "than" or "no"."""
 _DRUG = ConceptType.DRUG
 _CONDITIONS = (ConceptType.DISEASE, ConceptType.FINDING, ConceptType.DRUG, ConceptType.PROCEDURE)

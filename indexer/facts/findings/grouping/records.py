@@ -1,13 +1,11 @@
 """The words that belong together."""
 
-from typing import Final
-
 from chartsift.indexer.facts.findings.grouping.phrases import MOST_WORDS, Phrase
 from chartsift.indexer.facts.findings.words.lexicon import PART, PLACE, SIDE, SITE
 from chartsift.indexer.facts.findings.words.sites import SiteMatch, organs_of
 from chartsift.indexer.facts.findings.words.token import Token, roles_of, with_role
 
-NO_WORDS: Final[list[Token]] = []
+NO_WORDS: list[Token] = []
 """Shared, as no list of a group's words is ever changed in place."""
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import Final
 
 from chartsift.core.memo import Memo
 from chartsift.indexer.facts.findings.words import keys
@@ -11,38 +10,16 @@ from chartsift.indexer.facts.findings.words.lists import entries_of, lines_of, p
 from chartsift.terminology.concepts import stems_of
 
 # Roles are bits in a plain int, as an enum's operators would take most of a sentence's time.
-_ROLE_NAMES: Final = """skip article and comma of in to is colon shows with means but there near break
+_ROLE_NAMES = """skip article and comma of in to is colon shows with means but there near break
     side site part grade adjective light number lesion noun""".split()
-SKIP: Final = 1 << 0
-ARTICLE: Final = 1 << 1
-AND: Final = 1 << 2
-COMMA: Final = 1 << 3
-OF: Final = 1 << 4
-IN: Final = 1 << 5
-TO: Final = 1 << 6
-IS: Final = 1 << 7
-COLON: Final = 1 << 8
-SHOWS: Final = 1 << 9
-WITH: Final = 1 << 10
-MEANS: Final = 1 << 11
-BUT: Final = 1 << 12
-THERE: Final = 1 << 13
-NEAR: Final = 1 << 14
-BREAK: Final = 1 << 15
-SIDE: Final = 1 << 16
-SITE: Final = 1 << 17
-PART: Final = 1 << 18
-GRADE: Final = 1 << 19
-ADJECTIVE: Final = 1 << 20
-LIGHT: Final = 1 << 21
-NUMBER: Final = 1 << 22
-LESION: Final = 1 << 23
-NOUN: Final = 1 << 24
-LINK: Final = SIDE - 1
+_BITS = [1 << place for place in range(len(_ROLE_NAMES))]
+SKIP, ARTICLE, AND, COMMA, OF, IN, TO, IS, COLON, SHOWS, WITH, MEANS, BUT, THERE, NEAR, BREAK = _BITS[:16]
+SIDE, SITE, PART, GRADE, ADJECTIVE, LIGHT, NUMBER, LESION, NOUN = _BITS[16:]
+LINK = SIDE - 1
 """The words that join phrases, and give no key."""
-PLACE: Final = SIDE | SITE | PART
-HEAD: Final = LESION | NOUN
-CORE: Final = HEAD | ADJECTIVE
+PLACE = SIDE | SITE | PART
+HEAD = LESION | NOUN
+CORE = HEAD | ADJECTIVE
 
 Reading = tuple[tuple[str, int], ...]
 """The roots that a word or phrase is read as, each with its role."""

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Final
 
 from chartsift.core.memo import Memo
 from chartsift.core.stems import stem
@@ -46,9 +45,9 @@ _PIECE = re.compile(
 _HYPHEN = re.compile("[-‐‑]")
 _MARKS = {"/": AND, "&": AND, ";": BREAK, "|": BREAK, "<": SKIP, ">": SKIP} | dict.fromkeys(",()[]", COMMA)
 _QUANTITY = re.compile(r"([\d.]+)(mm|cm|mg|mcg|ml|cc|kg|g|meq|mmol|mmhg)")
-SIDES: Final = frozenset(["l", "r", "left", "right"])
-_LONGEST_LETTERS: Final = 5
-_NO_STEMS: Final[frozenset[str]] = frozenset()
+SIDES = frozenset(["l", "r", "left", "right"])
+_LONGEST_LETTERS = 5
+NO_STEMS: frozenset[str] = frozenset()
 
 
 def _denials() -> dict[str, tuple[str, ...]]:
@@ -72,7 +71,7 @@ class Piece:
     folded: str
     keys: tuple[str, ...] = ()
     denies: tuple[str, ...] = ()
-    continuations: frozenset[str] = _NO_STEMS
+    continuations: frozenset[str] = NO_STEMS
     """The stems that follow it in some name or listed phrase."""
     name: str = ""
     """The key of the concept that it names by itself."""
@@ -119,7 +118,7 @@ class Pieces:
             found.add(phrase[1])
         if first in SIDES:
             found.update("<>")
-        return frozenset(found) if found else _NO_STEMS
+        return frozenset(found) if found else NO_STEMS
 
     def _word(self, folded: str, extra: tuple[str, ...] = ()) -> Piece:
         own = stem(folded)

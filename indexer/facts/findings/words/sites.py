@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from chartsift.indexer.facts.findings.words import keys
 from chartsift.indexer.facts.findings.words.lexicon import (
@@ -98,14 +98,14 @@ def _read_sites() -> tuple[dict[str, Site], dict[str, list[_Name]]]:
 
 
 SITES, _NAMES = _read_sites()
-NAMING_WORDS: Final = frozenset(_NAMES)
+NAMING_WORDS = frozenset(_NAMES)
 SITE_WORDS = frozenset(
     root for names in _NAMES.values() for name in names for root in (*name.roots, *name.context)
 )
 SITES_BY_KEY = {site.key: site for site in SITES.values()}
 _REPORTS = sections_of("reports.txt")
-CHEST_WORDS: Final = {roots_of(word)[0]: SITES[site] for site, word in pairs_of(_REPORTS["chest"])}
-OUTSIDE_WORDS: Final = {roots_of(word)[0]: SITES[site] for site, word in pairs_of(_REPORTS["outside"])}
+CHEST_WORDS = {roots_of(word)[0]: SITES[site] for site, word in pairs_of(_REPORTS["chest"])}
+OUTSIDE_WORDS = {roots_of(word)[0]: SITES[site] for site, word in pairs_of(_REPORTS["outside"])}
 
 
 def find_sites(roots: list[str]) -> tuple[SiteMatch, ...]:

@@ -1,23 +1,21 @@
 """The token, a word as the later steps see it."""
 
-from typing import Final
-
 from chartsift.terminology.concepts import Concept
 
 # A root's traits say which lists hold it, so that a sentence or a group skips the rules that cannot apply.
-NAMES_SITE: Final = 1
+NAMES_SITE = 1
 """It ends a site's name, or implies a site."""
-IN_SITE: Final = 2
+IN_SITE = 2
 """It is anywhere in a site's name."""
-NAMES_SIDE: Final = 4
-NAMES_SHAPE: Final = 8
-IN_CHEST: Final = 16
+NAMES_SIDE = 4
+NAMES_SHAPE = 8
+IN_CHEST = 16
 """It names a finding that a chest report leaves without a site."""
-OUTSIDE_ORGAN: Final = 32
+OUTSIDE_ORGAN = 32
 """It names a finding that lies beside the organ that it is named for."""
-MAY_BE_OTHER: Final = 64
+MAY_BE_OTHER = 64
 """It may name another thing, or make its neighbours do so."""
-TAKES_OBJECT: Final = 128
+TAKES_OBJECT = 128
 """What follows it may be another thing, as after "screening for"."""
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Final
 
 from chartsift.indexer.facts.abbreviations import ResolvedAbbreviation
 from chartsift.indexer.facts.findings.words.lexicon import (
@@ -25,18 +24,17 @@ from chartsift.indexer.facts.findings.words.lexicon import (
     role_by_form,
 )
 from chartsift.indexer.facts.findings.words.neighbours import SIDE_LETTERS, settle
-from chartsift.indexer.facts.findings.words.pieces import SIDES, Piece, Pieces, Run
+from chartsift.indexer.facts.findings.words.pieces import NO_STEMS, SIDES, Piece, Pieces, Run
 from chartsift.indexer.facts.findings.words.token import NameEnd, Token, roles_of
 from chartsift.indexer.facts.findings.words.traits import new_token, read_as
 from chartsift.terminology.concepts import Concept, ConceptType
 from chartsift.terminology.terminology import Terminology
 
-_ITEM_NUMBER: Final = re.compile(r"\d\d?[.)]\s")
-_NAME_REACH: Final = 3
-_ANATOMY: Final = ConceptType.ANATOMY
-_THINGS: Final = (ConceptType.DRUG, ConceptType.DEVICE, ConceptType.ORGANISM)
-_NO_STEMS: Final[frozenset[str]] = frozenset()
-_NO_JOINTS: Final[set[int]] = set()
+_ITEM_NUMBER = re.compile(r"\d\d?[.)]\s")
+_NAME_REACH = 3
+_ANATOMY = ConceptType.ANATOMY
+_THINGS = (ConceptType.DRUG, ConceptType.DEVICE, ConceptType.ORGANISM)
+_NO_JOINTS: set[int] = set()
 
 _Leading = dict[Token, list[Token]]
 """For a word or phrase with several roots, the tokens that go before its last."""
@@ -91,7 +89,7 @@ class Tokenizer:
             if abbreviations
             else None
         )
-        runs, at, continuations = self._pieces.runs, offset, _NO_STEMS
+        runs, at, continuations = self._pieces.runs, offset, NO_STEMS
         for written in sentence.split(" "):
             run, end = runs[written], at + len(written)
             if waiting and waiting[-1].start < end:

@@ -1,7 +1,5 @@
 """Which word lists hold a root."""
 
-from typing import Final
-
 from chartsift.indexer.facts.findings.words.keys import SIDE_KEYS
 from chartsift.indexer.facts.findings.words.lexicon import SHAPES
 from chartsift.indexer.facts.findings.words.other_things import BEFORE, WATCHED
@@ -36,7 +34,7 @@ def _traits() -> dict[str, int]:
     return found
 
 
-TRAITS: Final = _traits()
+TRAITS = _traits()
 """By root, for the roots that have any."""
 
 
