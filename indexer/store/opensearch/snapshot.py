@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, product
 from operator import itemgetter
+from typing import Any
 
 from opensearchpy import exceptions
 
@@ -236,7 +237,7 @@ class OpenSearchSnapshot:
                 return counts
             pages["after"] = page["after_key"]
 
-    def _hits(self, filters: list[Json], **options: object) -> Iterator[Json]:
+    def _hits(self, filters: list[Json], **options: Any) -> Iterator[Json]:
         """Every match, in the order of its key."""
         query = {"bool": {"filter": filters}}
         page = self._search(query, track_total_hits=True, sort=["key"], **options)["hits"]
