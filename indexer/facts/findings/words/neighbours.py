@@ -99,7 +99,10 @@ def _settle_sense(tokens: list[Token], at: int, before: Token, after: Token) -> 
         token.role = token.role if _is_of_two(tokens[at + 1 : at + 5]) else SKIP
     elif token.folded == "back":
         follows_verb = before.role & (IS | SKIP) or before.folded.endswith(("ed", "ing"))
-        if (follows_verb or before.folded in _BEFORE_BACK) and not after.role & (LESION | SITE):
+        is_site = (
+            after.role & (LESION | SITE) or token.start <= before.start
+        )  # the phrase "low back" starts earlier
+        if (follows_verb or before.folded in _BEFORE_BACK) and not is_site:
             token.role = LIGHT
     elif token.folded == "met":
         if not before.role & (SITE | GRADE):  # "a liver met"
