@@ -37,6 +37,7 @@ class Run(NamedTuple):
     megabytes: float
     """The peak memory of its largest process."""
     printed: str
+    processor_seconds: float
 
 
 def run(command, one_core=False, **options):
@@ -58,7 +59,8 @@ def run(command, one_core=False, **options):
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Run(time.perf_counter() - began, usage.ru_maxrss / 1024, printed)
+    seconds = time.perf_counter() - began
+    return Run(seconds, usage.ru_maxrss / 1024, printed, usage.ru_utime + usage.ru_stime)
 
 
 def milliseconds(jobs, repeats, percentile=50):

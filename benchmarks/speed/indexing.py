@@ -200,8 +200,11 @@ def sizes(bench):
 def scale(bench):
     small, large = bench.sqlite, bench.kept("large", bench.corpus(LARGER * bench.notes))
     at, beside = f"at {LARGER * bench.notes:,} notes", f"at {bench.notes:,}"
-    each = 1000 * large.run.seconds / (LARGER * bench.notes), 1000 / _rate(bench, small)
-    yield Figure(f"Time a note {at}", each[0], "ms", each[1], beside, at_most=1.3)
+    each = [
+        1000 * seconds / bench.notes
+        for seconds in (large.run.processor_seconds / LARGER, small.run.processor_seconds)
+    ]
+    yield Figure(f"Processor time a note {at}", each[0], "ms", each[1], beside, at_most=1.3)
     yield Figure(
         f"Indexer's memory {at}", large.run.megabytes, "MB", small.run.megabytes, beside, at_most=1.1
     )
