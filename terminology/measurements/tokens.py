@@ -20,11 +20,12 @@ DATE = (
     rf"|[01]?\d/{_YEAR}(?!\d)|[0-3]?\d(?:st|nd|rd|th)?[- ]{_MONTH}(?:,?[- ]{_YEAR}|-\d\d)?(?! ?\d| be\b)"
     rf"|(?=[adfjmnos]){_MONTH}\.?(?: [0-3]?\d(?:st|nd|rd|th)?(?![\d%]|\.\d))?(?:,? (?:of )?{_YEAR})?"
 )
+_FIGURE = r"\((?:fig|figure|table)s?\.? ?s?\d\d? ?[a-z]?(?:(?:, ?|-| and )(?:\d\d?[a-z]?|[a-z])){0,6}\)"
 _PLAIN_WORD = r"(?!jan|feb|mar|apr|may|ju|aug|sep|oct|nov|dec)[a-z]++(?=[,.;:]| [a-z])"
 _TOKEN = re.compile(
     rf"(?=[^ ])(?:(?P<plain>{_PLAIN_WORD}(?: {_PLAIN_WORD}){{0,15}})"
     rf"|(?P<date>{DATE}|\d\d?:[0-5]\d(?::\d\d)?(?!\d)(?: ?[ap]m\b)?|\d\d? ?[ap]\.m\b|\d(?:-\d){{0,2}}-0"
-    rf"(?![\d.,]\d|\d)(?:-\d)*|'\d\d\b|\((?:fig|table)[^()]{1, 40}\))"
+    rf"(?![\d.,]\d|\d)(?:-\d)*|'\d\d\b|{_FIGURE})"
     r"|(?P<word>[^\W\d_][^\W_]*+(?:'s\b)?)|(?P<number>\d++|(?<![\w.])\.(?=\d++(?!\.\d)))|-{1,2}>|=>|[<>]/?=|=<|\n|\S)"
 )
 _TO_SPACES = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))

@@ -10,6 +10,7 @@ from chartsift.indexer.facts.findings.words.lexicon import (
     IS,
     LESION,
     LINK,
+    MEANS,
     NOUN,
     PLACE,
     SHOWS,
@@ -29,9 +30,10 @@ ANY_SITE = "@"
 _REACH = 2
 _LONGEST_NAME = 5
 _LONGEST_LIST = 12
+_LONGEST_TEST = 8  # "low-dose chest CT scan", with its abbreviation spelled out
 _POSITIVE = root_set("positive pos reactive confirmed grew".split())
 _OBJECT_FOLLOWS = frozenset("for of against to".split())
-_SCREENS = root_set(["screening", "phq"])
+_SCREENS = root_set(["screening", "phq", "questionnaire"])
 _VACCINES = root_set(["vaccine"])
 _LIST_FOLLOWS = frozenset([":", "including", "include", "included", "("])
 _LIST_LINKS = frozenset(", / & and or the a an".split())
@@ -150,7 +152,10 @@ def objects_of_other_things(tokens: list[Token]) -> Inside:
             break
         link = at + 1
         if token.root in _SCREENS:  # "screening colonoscopy for colon cancer"
-            link = next((n for n in range(link, min(link + 4, len(tokens))) if tokens[n].role & LINK), link)
+            test = range(link, min(link + _LONGEST_TEST + 1, len(tokens)))
+            link = next((n for n in test if tokens[n].role & LINK), link)
+            if tokens[link].role & (SHOWS | MEANS):  # "positive for" tells what was found
+                continue
         if tokens[link].folded not in (_OBJECT_FOLLOWS if link == at + 1 else ("for",)):
             continue
         rest = tokens[link + 1 : link + 1 + _LONGEST_LIST]
