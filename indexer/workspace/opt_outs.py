@@ -108,8 +108,9 @@ class OptOuts:
                 holders = {holder for holder in holders if self._mrn_of(holder) in (None, mrn)}
             if holders:
                 rules.mrns[mrn] = min(holders)
-            meant |= holders
-            doubts += bool(self._in_doubt(mrn))
+            taken, doubtful = self._with_id_for_mrn(mrn)
+            meant |= holders | taken
+            doubts += bool(doubtful)
         rules.bar(meant)
         return doubts
 
@@ -145,13 +146,14 @@ class OptOuts:
         if not found:
             self._keep_out_later(given, kind)
             found = set() if kind == MRN else set(filter(self._is_known, rules.in_named_sources(given)))
-        meant |= found
-        if kind == MRN and self._in_doubt(given):
+        taken, doubtful = self._with_id_for_mrn(given) if kind == MRN else (set(), set())
+        meant |= found | taken
+        if doubtful:
             raise _DoubtError(
-                "this MRN is also the id of a patient whose MRN is not on record, who may be someone else and "
-                "was not erased. Load their MRN or, if that patient is meant, give the id as patient_id"
+                "this MRN is also the id of a patient whose MRN is not on record. If that patient is meant, "
+                "opt them out by patient id, and if not, load their MRN"
             )
-        return bool(found or (kind == MRN and any(map(rules.bars, self._with_id_for_mrn(given)))))
+        return bool(found or taken)
 
     def _keep_out_later(self, given: str, kind: str | None) -> None:
         if kind != MRN:
@@ -187,23 +189,25 @@ class OptOuts:
     def _mrn_of(self, patient_id: str) -> str | None:
         return self._mrns.get(patient_id) or getattr(self._patients.get(patient_id), "mrn", None)
 
-    def _with_id_for_mrn(self, mrn: str) -> list[str]:
-        """Patients whose id is this MRN and who have no MRN on record."""
-        ids = (mrn, *self._rules.in_named_sources(mrn))
-        return [each for each in ids if self._is_known(each) and not self._mrn_of(each)]
+    def _with_id_for_mrn(self, mrn: str) -> tuple[set[str], set[str]]:
+        """Patients whose id is this MRN and who have no other: those taken to be meant, and those in doubt.
 
-    def _in_doubt(self, mrn: str) -> set[str]:
-        """Those of them who may or may not be meant: nothing says whether their source's ids are MRNs."""
+        A source's patient ids are taken for MRNs unless it is known to have both.
+        """
         rules = self._rules
         subject = rules.mrns.get(mrn)
-        matched = [subject] if subject and subject not in rules.unplaced else []
-        return {
-            each
-            for each in self._with_id_for_mrn(mrn)
-            if not rules.bars(each)
-            and rules.resolve(each) not in self._people(matched)
-            and all(rules.split_id(other)[0] != rules.split_id(each)[0] for other in matched)
-        }
+        matched = {subject} if subject and subject not in rules.unplaced else set()
+        taken, doubtful = set(), set()
+        for patient_id in filter(self._is_known, (mrn, *rules.in_named_sources(mrn))):
+            source = rules.split_id(patient_id)[0]
+            if self._mrn_of(patient_id) or any(rules.split_id(other)[0] == source for other in matched):
+                continue
+            if not (matched or source in self._sources_with_mrns):
+                taken.add(patient_id)
+                matched |= {patient_id} & {mrn}
+            elif not (rules.bars(patient_id) or rules.resolve(patient_id) in self._people(matched)):
+                doubtful.add(patient_id)
+        return taken, doubtful
 
     def _is_known(self, patient_id: str) -> bool:
         rules = self._rules

@@ -19,8 +19,7 @@ IDS = ["0101", "0102", "0103"]
 @pytest.mark.parametrize(
     ("mrns", "listed", "erased", "error"),
     [
-        pytest.param("0101 0102 0103", "MRN\n0101\n", {"0101"}, "", id="the ids are MRNs"),
-        pytest.param(None, "MRN\n0101\n", set(), "MRN is not on record", id="the ids may be no MRNs"),
+        pytest.param(None, "MRN\n0101\n", {"0101"}, "", id="the ids are MRNs"),
         pytest.param(None, "MRN\nM1\n", set(), "cannot be checked", id="no MRN is known"),
         pytest.param("M1 M2 M3", "patient_id,mrn\n0101,\n,M2\n", {"0101", "0102"}, "", id="either column"),
         pytest.param("M1 M2 M3", "PAT_ID,Patient MRN\nother,M2\n", {"0102"}, "", id="only the MRN is ours"),
@@ -46,7 +45,7 @@ def test_a_list_does_the_same_every_night(tmp_path, is_loaded, mrns, listed, era
             ended = command("nightly", tmp_path / "nightly.toml")
             assert set(found(workspace, "cough")) == set(IDS) - erased
             assert (ended.status, error in ended.err) == (1 if error else 0, True)
-            assert ("matches no patient" in ended.err) == (not erased and "on record" not in error)
+            assert ("matches no patient" in ended.err) == (not erased)
 
 
 def with_mrns(workspace, rows):
@@ -94,16 +93,11 @@ def test_a_retired_id_is_not_taken_for_an_mrn(embedded):
     assert found(embedded, "cough") == ["p1", "p3"]
 
 
-def test_an_mrn_that_is_an_id_in_a_named_source_waits_until_it_is_given_as_an_id(embedded):
+def test_an_mrn_reaches_a_named_source_whose_ids_are_mrns(embedded):
     embedded.opt_out("p0", kind="mrn")
-    assert index(embedded, *ward(2), source="rad").is_partial
-    with pytest.raises(ChartsiftError, match="was not erased"):
-        embedded.opt_out("p0", kind="mrn")
-    assert found(embedded, "cough") == ["rad:p0", "rad:p1"]
-    embedded.opt_out("p0", kind="patient_id")
-    assert not embedded.opt_out("p0", kind="mrn").unknown
-    assert not index(embedded, *ward(2), source="rad").is_partial
-    assert found(embedded, "cough") == ["rad:p1"]
+    index(embedded, *ward(3), source="rad")
+    embedded.opt_out("p1", kind="mrn")
+    assert found(embedded, "cough") == ["rad:p2"]
 
 
 def test_a_retired_id_is_not_merged_a_second_time(embedded):
