@@ -24,6 +24,7 @@ def without_cycle_collection() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.freeze()
-        gc.unfreeze()  # into the oldest generation
+        if not gc.get_freeze_count():  # what the program itself froze stays so
+            gc.freeze()
+            gc.unfreeze()  # into the oldest generation
         gc.enable()
