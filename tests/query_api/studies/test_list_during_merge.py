@@ -8,7 +8,7 @@ def test_the_list_holds_the_survivor_and_an_undo_gives_back_the_one_who_was_foun
     store = embedded.user_scope.index.store
     read = store.read
 
-    def overtaken(job):
+    def overtaken(job, **options):
         monkeypatch.undo()
         found = read(job)
         embedded.merge("retired", "survivor")
