@@ -119,7 +119,7 @@ def _is_adjective(word: str) -> bool:
 def _is_gap(tokens: list[Token], at: int, passed: set[int], with_prepositions: bool) -> bool:
     token = tokens[at]
     if token.kind == Kind.WORD:
-        if token.text in _GAP_WORDS:
+        if token.text in _GAP_WORDS or (token.text == "with" and at and tokens[at - 1].text == "compared"):
             return True
         if token.text in wording.PREPOSITIONS:
             return (

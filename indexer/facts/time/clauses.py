@@ -82,6 +82,8 @@ def _divided(
     for match in _JOINT.finditer(text, start, end):
         if match.start() not in inside and not (match[0] == "\n" and _is_wrapped(text, match.start())):
             joints[match.start()] = wording.JOINTS.get(match[0]) or ("wall" if match[0] == "\n" else match[0])
+            if text.endswith("compared ", start, match.start()):
+                joints[match.start()] = "comma"  # "55% compared with 30% in 2019"
     if joints[start] == "sequence" and (subject := _SUBJECT.search(text, start, end)):
         joints.setdefault(subject.start(), "wall")  # "Since her transplant in 2016 she has been well."
     for earlier, later in pairwise(expressions):

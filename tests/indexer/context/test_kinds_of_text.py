@@ -28,6 +28,15 @@ KINDS = {
         "PLAN:\nScreening [CT|hyp] for [lung cancer|hyp].",
         "Screening for [colon cancer|hyp] with [colonoscopy|].",
     ],
+    "a value beside an earlier one": [
+        "EF [55%|] ([30%|hist] in 2019), mild [regurgitation|].",
+        "EF [55-60%|] (was [30-35%|hist] in 2019).",
+        "Weight [82 kg|] ([95 kg|hist] 3 years ago).",
+        "PSA [0.1|], was [12|hist] in 2015.",
+        "EF [30%|hist] (in 2019).",
+        "EF [30%|hist] (2 years ago).",
+        "[Infarct|hist] (2 stents in 2009).",
+    ],
     "risks between semicolons": [
         "He was told of the possibility of [infection|hyp]; [numbness|hyp] of the lip; [fracture|hyp] of the jaw.",
         "Risks of the operation are [hemorrhage|hyp]; [sepsis|hyp]; anastomotic [leak|hyp]; [ileus|hyp].",
