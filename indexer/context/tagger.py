@@ -9,8 +9,8 @@ from typing import NamedTuple
 from chartsift.core.words import find_words
 from chartsift.indexer.context.layout import LEADING_AXES, NoteLayout, lay_out, statements
 from chartsift.indexer.context.profile import SHIPPED_PROFILE, Profile, axes_by_phrase, read_profile
-from chartsift.indexer.context.rules.earlier_values import with_earlier_values_set_apart
 from chartsift.indexer.context.rules.headed import dosed_lines, headed_items
+from chartsift.indexer.context.rules.past_asides import with_asides_set_apart
 from chartsift.indexer.context.rules.people import other_person_scopes
 from chartsift.indexer.context.rules.references import referred_scopes
 from chartsift.indexer.context.rules.risks import with_risks_corrected
@@ -188,7 +188,7 @@ def _with_rules(text: str, reading: _Reading, scopes: list[Scope]) -> list[Scope
     if rows:
         scopes = [scope for scope in scopes if scope.is_section or not is_overruled(scope)]
     return [
-        *with_earlier_values_set_apart(text, sentences, with_risks_corrected(text, sentences, scopes)),
+        *with_asides_set_apart(text, sentences, with_risks_corrected(text, sentences, scopes)),
         *(scope for row in rows for scope in row.scopes),
         *referred_scopes(text, sentences, scopes),
         *other_person_scopes(text, sentences),

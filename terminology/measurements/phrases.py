@@ -22,6 +22,9 @@ _GAP_MARKS = frozenset((*':=()[],-~≈*|#@↑↓"?\n', "to"))
 _ARTICLES = frozenset(("the", "a", "an", "his", "her", "its", "their", "both"))
 _IN_NAMES = frozenset("high low peak max maximum maximal minimum lower dilated enlarged thickened".split())
 _ADJECTIVES = frozenset("firm hard soft solid round oval".split())
+_OF_EARLIER_ASIDES = frozenset(
+    "peak peaked max nadir was last initial initially admission admit presentation arrival".split()
+)
 FARTHEST_NAME = 30
 BREAKS = frozenset((",", "and", "or", "but", "\n"))
 COPULAS = frozenset("is was were are of : = - ( | to at from measured measures measuring measure ~".split())
@@ -110,6 +113,19 @@ def has_own_value(tokens: list[Token], last: int) -> bool:
         if token.text not in _BEFORE_OWN_VALUE:
             return token.kind == Kind.QUANTITY
     return False
+
+
+def is_earlier_aside(tokens: list[Token], index: int) -> bool:
+    """As the second number of "1.1 (2.6)" and "1.1 (2.6 on admission)" is, and not that of "7.1 (repeat 8.2)"."""
+    before = [token.text for token in tokens[max(0, index - 3) : index]]
+    after = [token.text for token in tokens[index + 1 : index + 5]]
+    if "(" not in before or ")" in before or ")" not in after:
+        return False
+    words = before[before.index("(") + 1 :] + after[: after.index(")")]
+    if words:
+        return not _OF_EARLIER_ASIDES.isdisjoint(words)
+    own, other = tokens[index].quantity, tokens[index - 2].quantity
+    return bool(own and other and own.unit in (None, other.unit))  # in another unit, it is the same value
 
 
 def _is_adjective(word: str) -> bool:

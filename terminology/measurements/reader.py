@@ -20,6 +20,7 @@ from chartsift.terminology.measurements.phrases import (
     FARTHEST_NAME,
     Phrase,
     Subject,
+    is_earlier_aside,
     phrases_before,
 )
 from chartsift.terminology.measurements.quantities import Quantity, ends_of
@@ -356,8 +357,9 @@ class _Sentence:
             subject.head
         ]
         clause = self._clauses[index]
-        is_earlier = (
-            not wording.EARLIER.isdisjoint(clause[-4:]) and "to" not in clause[-1:] and quantity.is_exact
+        is_earlier = quantity.is_exact and (
+            (not wording.EARLIER.isdisjoint(clause[-4:]) and "to" not in clause[-1:])
+            or (subject.continues and is_earlier_aside(self._tokens, index))
         )
         parts = (quantity, quantity.over) if len(subject.measurements) == 2 else (quantity,)
         for listed, part in zip(subject.measurements or (None,), parts, strict=False):

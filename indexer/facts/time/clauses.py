@@ -19,6 +19,7 @@ _OPENING = frozenset(
     "a an in on at the around about approximately since as of back early late mid by during for over from".split()
 )
 _SUBJECTS = frozenset("he she they patient pt".split())
+_COMPARING = frozenset("similar same like unlike".split())
 _OF_VERBS = wording.PAST_VERBS | wording.PRESENT_VERBS | _SUBJECTS
 _BARE = wording.FILLERS | {":"}
 _SUBJECT = re.compile(r"\b(?:he|she|they|the patient)\b")
@@ -292,8 +293,10 @@ def _spread_back(clauses: list[Clause], today: int | None) -> None:
                 crosses = right.joint in ("soft", "(", ")") or (
                     right.joint == "comma" and is_recent and has_and
                 )
-            is_other_value = right.joint == "(" and _has_number(left) and _has_number(right)
-            if left.time or has_verb or is_other_value or not crosses:
+            is_compared = right.joint == "(" and (
+                (_has_number(left) and _has_number(right)) or not _COMPARING.isdisjoint(right.words[:1])
+            )
+            if left.time or has_verb or is_compared or not crosses:
                 break
             left.time, left.is_borrowed = time, True
 

@@ -28,7 +28,12 @@ KINDS = {
         "PLAN:\nScreening [CT|hyp] for [lung cancer|hyp].",
         "Screening for [colon cancer|hyp] with [colonoscopy|].",
     ],
-    "a value beside an earlier one": [
+    "remarks about the past": [
+        "On [warfarin|] ([DVT|hist] in 2018).",
+        "[Cough|] for two weeks ([pneumonia|hist] in 2019).",
+        "8 mm lung [nodule|] (first seen in 2019).",
+        "Took [warfarin|hist] for six weeks (DVT in 2018).",
+        "EF [25%|], which was [55%|hist] in 2020.",
         "EF [55%|] ([30%|hist] in 2019), mild [regurgitation|].",
         "EF [55-60%|] (was [30-35%|hist] in 2019).",
         "Weight [82 kg|] ([95 kg|hist] 3 years ago).",

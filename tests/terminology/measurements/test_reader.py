@@ -98,3 +98,17 @@ def test_any_jumble_gives_ordered_ranges_inside_the_text():
         for reading in read_measurements(sentence):
             assert 0 <= reading.start < reading.end <= len(sentence), sentence
             assert reading.low <= reading.high and reading.written_low <= reading.written_high, sentence
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_earlier"),
+    [
+        ("Creatinine 1.1 (2.6).", True),
+        ("Creatinine 1.1 (peak 2.6).", True),
+        ("Creatinine 1.1 (2.6 on admission).", True),
+        ("Hemoglobin 7.1 (repeat 8.2).", False),
+        ("Temperature 38.5 C (101.3 F).", False),
+    ],
+)
+def test_a_second_value_in_brackets_is_an_earlier_one_unless_it_repeats_the_first(sentence, is_earlier):
+    assert [reading.is_earlier for reading in read_measurements(sentence)] == [False, is_earlier]
