@@ -37,7 +37,7 @@ KINDS = {
         "EF [55%|] ([30%|hist] in 2019), mild [regurgitation|].",
         "EF [55-60%|] (was [30-35%|hist] in 2019).",
         "Weight [82 kg|] ([95 kg|hist] 3 years ago).",
-        "PSA [0.1|], was [12|hist] in 2015.",
+        "PSA [0.1|], was [6.4|hist] in 2015.",
         "EF [30%|hist] (in 2019).",
         "EF [30%|hist] (2 years ago).",
         "[Infarct|hist] (2 stents in 2009).",
