@@ -17,9 +17,8 @@ class Memo(dict[str, Value]):
     def __missing__(self, key: str) -> Value:
         value = self._compute(key)
         if len(self) >= self._most:
-            for _ in range(
-                self._most // 4
-            ):  # the newest go, since common words are among the first to be met
+            # The newest go, since common words are among the first to be met.
+            for _ in range(self._most // 4):
                 self.popitem()
         if len(key) <= _LONGEST_KEY:
             self[key] = value

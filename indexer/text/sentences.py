@@ -1,6 +1,7 @@
 """Split a note into sentences, with exact offsets into its text."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
@@ -68,6 +69,11 @@ class Sentence(NamedTuple):
     start: int
     end: int
     section: str
+
+
+def sentence_number(sentences: Sequence[Sentence], offset: int) -> int:
+    """Of the last sentence that starts at or before the offset."""
+    return bisect_right(sentences, offset, key=lambda sentence: sentence.start) - 1
 
 
 def split_sentences(text: str, headings: Sequence[Heading], splitter: Splitter) -> list[Sentence]:

@@ -1,7 +1,6 @@
 """Learn a whole profile: the paper's phrases, the cue lists and the scope network."""
 
 import random
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -35,7 +34,7 @@ from chartsift.indexer.context.scope.network import Network
 from chartsift.indexer.context.scope.tokens import Phrase, PhraseFinder, phrase_of
 from chartsift.indexer.context.tagger import Tagger
 from chartsift.indexer.text.sections import AXES, Sections
-from chartsift.indexer.text.sentences import Sentence, splitter_named
+from chartsift.indexer.text.sentences import Sentence, sentence_number, splitter_named
 from chartsift.indexer.text.tags import AXIS_COUNT
 
 FROM_SCRATCH = Schedule(epochs=30, rate=0.006)
@@ -100,10 +99,7 @@ class Learner:
         splitter = splitter_named(self._splitter)
         texts = {mention.text for mention in mentions}
         sentences = {text: lay_out(text, self._sections, splitter).sentences for text in texts}
-        return [
-            (m, sentences[m.text][bisect_right(sentences[m.text], m.start, key=lambda s: s.start) - 1])
-            for m in mentions
-        ]
+        return [(m, sentences[m.text][sentence_number(sentences[m.text], m.start)]) for m in mentions]
 
     def _reconciled(self, mentions: Sequence[LabelledMention]) -> Sequence[LabelledMention]:
         """Labels without `ended` may call what has resolved negated, as format 1 did. That is not learned."""

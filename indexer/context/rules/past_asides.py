@@ -1,11 +1,10 @@
 """A remark about the past makes only itself historical: "EF 55% (30% in 2019)" is 55% now."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Sequence
 
 from chartsift.indexer.context.rules.wording import any_of, read_wording
-from chartsift.indexer.text.sentences import Sentence
+from chartsift.indexer.text.sentences import Sentence, sentence_number
 from chartsift.indexer.text.tags import Axis, Scope
 
 _WORDS = {name: any_of(patterns) for name, patterns in read_wording("past_asides").items()}
@@ -31,7 +30,7 @@ def with_asides_set_apart(text: str, sentences: Sequence[Sentence], scopes: Sequ
 
 
 def _narrowed(text: str, sentences: Sequence[Sentence], scope: Scope) -> Scope:
-    sentence = sentences[bisect_right(sentences, scope.cue_start, key=lambda each: each.start) - 1]
+    sentence = sentences[sentence_number(sentences, scope.cue_start)]
     first = max(sentence.start, scope.cue_start - _REACH)
     start = _earlier_value(text, first, scope) or _brackets_after_the_present(text, first, scope)
     if not start:

@@ -1,10 +1,9 @@
 """An ending that is told of "this" or "it": "She was on warfarin. This was stopped in May."."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
-from chartsift.indexer.text.sentences import Sentence
+from chartsift.indexer.text.sentences import Sentence, sentence_number
 from chartsift.indexer.text.tags import Axis, Scope
 
 _REFERENCE = re.compile(
@@ -19,7 +18,7 @@ _LONGEST = 100  # characters
 def referred_scopes(text: str, sentences: Sequence[Sentence], scopes: Sequence[Scope]) -> Iterator[Scope]:
     for scope in scopes:
         if scope.axis == Axis.ENDED and not scope.is_section:
-            number = bisect_right(sentences, scope.cue_start, key=lambda sentence: sentence.start) - 1
+            number = sentence_number(sentences, scope.cue_start)
             if number > 0 and _REFERENCE.fullmatch(text, sentences[number].start, scope.cue_start):
                 start, end, section = sentences[number - 1]
                 is_plain = end - start <= _LONGEST and not _SEVERAL.search(text, start, end)

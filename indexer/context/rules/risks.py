@@ -1,11 +1,10 @@
 """Two corrections to how far a hypothetical cue reaches: over all of a list of risks, and not over a screening test."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Sequence
 
 from chartsift.indexer.context.rules.wording import any_of, read_wording
-from chartsift.indexer.text.sentences import Sentence
+from chartsift.indexer.text.sentences import Sentence, sentence_number
 from chartsift.indexer.text.tags import Axis, Scope
 
 _WORDS = {name: any_of(patterns) for name, patterns in read_wording("risks").items()}
@@ -19,7 +18,7 @@ def with_risks_corrected(text: str, sentences: Sequence[Sentence], scopes: Seque
     corrected = []
     for scope in scopes:
         if scope.axis == Axis.HYPOTHETICAL and not scope.is_section:
-            number = bisect_right(sentences, scope.cue_start, key=lambda sentence: sentence.start) - 1
+            number = sentence_number(sentences, scope.cue_start)
             corrected += _corrected(text, sentences[number], scope)
         else:
             corrected.append(scope)
